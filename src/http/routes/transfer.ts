@@ -1,0 +1,6 @@
+import type { Services } from '../../app/services.ts';
+import type { Route } from '../route.ts';
+
+export function transferRoutes(_services: Services): Route[] {
+  return [];
+}

@@ -1,0 +1,32 @@
+const KIB = 1024;
+const MIB = 1024 * KIB;
+
+/** Every limit on what a caller may send or ask for. */
+export const LIMITS = {
+  /** A body is held whole while it is parsed. Counted after decompression. */
+  bodyBytes: 64 * MIB,
+  /** One line of line protocol, or one row of a file. */
+  lineBytes: MIB,
+  /** A measurement, tag key, tag value or field name; all are held in memory for every series. */
+  nameBytes: KIB,
+  /** One text value; a period's first and last are kept in every summary above it. */
+  textBytes: 64 * KIB,
+  tagsPerSeries: 256,
+  /** A stored document holds all fields of its period. */
+  fieldsPerSeries: 2048,
+  /** The catalog of a database is held in memory. */
+  seriesPerDatabase: 1_000_000,
+  /** Each has a log and a head of its own. */
+  databases: 1000,
+  buckets: 5_000_000,
+  /** Of JSON, filters and InfluxQL expressions, which are walked by recursion. */
+  nesting: 100,
+  /** One summary-only period of one series comes back in one log entry. */
+  restoreValues: 20_000_000,
+  /** An answer that must be held whole, such as the values behind an exact percentile. */
+  valuesInMemory: 50_000_000,
+  queryMs: 300_000,
+  concurrentRequests: 1024,
+  /** A client that neither sends nor reads for this long is dropped. */
+  stalledClientMs: 60_000,
+} as const;

@@ -1,0 +1,48 @@
+import { type Command, Option } from 'commander';
+import { DEFAULT_URL, Transport } from '../client/transport.ts';
+import { InputError } from '../model/errors.ts';
+
+export interface ConnectionFlags {
+  readonly url?: string;
+  readonly token?: string;
+  readonly data?: string;
+  readonly config?: string;
+  readonly store?: string;
+}
+
+/** Declares the flags that say which service a command talks to. */
+export function addConnectionFlags(command: Command): Command {
+  return command
+    .optionsGroup('Connection (each flag has a variable: VARVE_URL, VARVE_TOKEN, and so on):')
+    .option('--url <url>', `a running service (default: ${DEFAULT_URL})`)
+    .option('--token <token>', 'the token to present to it')
+    .option('--data <dir>', 'open this data folder instead, while no service is using it')
+    .option('--config <file>', 'with --data: the configuration file')
+    .option('--store <url>', 'open this Couchbase or MongoDB store instead')
+    .optionsGroup('Options:');
+}
+
+export function addDatabaseFlag(command: Command): Command {
+  return command.addOption(new Option('--db <name>', 'the database (default: "default")').env('VARVE_DB'));
+}
+
+/** Runs `work` against the service at `--url`, or against one started on a loopback port for `--data`. */
+export async function connect<T>(flags: ConnectionFlags, work: (api: Transport) => Promise<T>): Promise<T> {
+  const { env } = process;
+  const asksToOpen = flags.data !== undefined || flags.store !== undefined;
+  if (flags.url !== undefined && asksToOpen) {
+    throw new InputError('usage', 'Give --url to reach a running service, or --data to open a folder, not both.');
+  }
+  const token = flags.token ?? env.VARVE_TOKEN;
+  const url = asksToOpen ? undefined : (flags.url ?? env.VARVE_URL);
+  const { data = env.VARVE_DATA, store = env.VARVE_STORE, config = env.VARVE_CONFIG } = flags;
+  if (url !== undefined || (data ?? store) === undefined) return work(new Transport({ url, token }));
+
+  const { startServer } = await import('./serve.ts');
+  const server = await startServer({ data, store, config, host: '127.0.0.1', port: 0, forCommand: true });
+  try {
+    return await work(new Transport({ url: server.url, token }));
+  } finally {
+    await server.stop();
+  }
+}

@@ -5,6 +5,14 @@ const MIB = 1024 * KIB;
 export const LIMITS = {
   /** A body is held whole while it is parsed. Counted after decompression. */
   bodyBytes: 64 * MIB,
+  /** All the bodies that are held at one time. */
+  bodyBytesInFlight: 256 * MIB,
+  /** The URL and headers of a request; InfluxQL comes in the URL. */
+  headerBytes: 256 * KIB,
+  /** In a JSON body, where a list or object counts as four; validation may keep a complaint for each. */
+  jsonItems: 500_000,
+  /** The same for a JSON write: what a full body of the smallest points holds. */
+  jsonWriteItems: 16_000_000,
   /** One line of line protocol, or one row of a file. */
   lineBytes: MIB,
   /** A measurement, tag key, tag value or field name; all are held in memory for every series. */
@@ -27,6 +35,7 @@ export const LIMITS = {
   valuesInMemory: 50_000_000,
   queryMs: 300_000,
   concurrentRequests: 1024,
+  connections: 10_000,
   /** A client that neither sends nor reads for this long is dropped. */
   stalledClientMs: 60_000,
 } as const;

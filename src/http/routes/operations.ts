@@ -1,0 +1,61 @@
+import { z } from 'zod';
+import type { Services } from '../../app/services.ts';
+import { VERSION } from '../../app/version.ts';
+import { type Dispatcher, INFLUX_VERSION } from '../dispatcher.ts';
+import { type Route, route } from '../route.ts';
+import { describeDatabase } from './databases.ts';
+
+export function operationsRoutes(services: Services, _dispatcher: Dispatcher): Route[] {
+  const { engine, retention, flows, sources } = services;
+  return [
+    route({
+      method: 'GET',
+      path: '/ping',
+      summary: 'Gives 204 once the service is ready.',
+      scope: 'open',
+      query: z.object({ verbose: z.string().optional(), wait_for_leader: z.string().optional() }),
+      handle: ({ query }) => (query.verbose === 'true' ? { version: INFLUX_VERSION } : undefined),
+    }),
+    route({
+      method: 'GET',
+      path: '/health',
+      summary: 'Liveness: passes while the process answers, whatever the state of the store.',
+      scope: 'open',
+      handle: () => ({
+        name: 'varve',
+        status: 'pass',
+        message: 'ready for queries and writes',
+        checks: [],
+        version: INFLUX_VERSION,
+      }),
+    }),
+    route({
+      method: 'GET',
+      path: '/ready',
+      summary: 'Readiness: gives 503 while the store does not answer or the service is stopping.',
+      scope: 'open',
+      async handle() {
+        await engine.store.get('ready');
+        return { status: 'ready' };
+      },
+    }),
+    route({
+      method: 'GET',
+      path: '/api/v1/status',
+      summary: 'Reports on the engine, the databases, expiry, flows and sources.',
+      scope: 'read',
+      async handle(call) {
+        call.authorize('read');
+        return {
+          version: VERSION,
+          uptimeSeconds: Math.round(process.uptime()),
+          engine: engine.metrics(),
+          databases: (await engine.databases()).map(describeDatabase),
+          retention: await retention.status(),
+          flows: await flows.status(),
+          sources: await sources.status(),
+        };
+      },
+    }),
+  ];
+}

@@ -39,9 +39,9 @@ export async function connect<T>(flags: ConnectionFlags, work: (api: Transport) 
   if (url !== undefined || (data ?? store) === undefined) return work(new Transport({ url, token }));
 
   const { startServer } = await import('./serve.ts');
-  const server = await startServer({ data, store, config, host: '127.0.0.1', port: 0, forCommand: true });
+  const server = await startServer({ data, store, config });
   try {
-    return await work(new Transport({ url: server.url, token }));
+    return await work(new Transport({ url: server.url, token: server.token }));
   } finally {
     await server.stop();
   }

@@ -6,6 +6,7 @@ import { databasesRoutes } from './routes/databases.ts';
 import { devicesRoutes } from './routes/devices.ts';
 import { flowsRoutes } from './routes/flows.ts';
 import { influxRoutes } from './routes/influx.ts';
+import { openApiRoutes } from './routes/openapi.ts';
 import { operationsRoutes } from './routes/operations.ts';
 import { queryRoutes } from './routes/query.ts';
 import { retentionRoutes } from './routes/retention.ts';
@@ -15,19 +16,18 @@ import { transferRoutes } from './routes/transfer.ts';
 import { writeRoutes } from './routes/write.ts';
 
 export function allRoutes(services: Services, dispatcher: Dispatcher): Route[] {
-  const routes: Route[] = [
-    ...writeRoutes(services),
-    ...serviceRoutes(services),
-    ...queryRoutes(services),
-    ...influxRoutes(services),
-    ...databasesRoutes(services),
-    ...devicesRoutes(services),
-    ...retentionRoutes(services),
-    ...flowsRoutes(services),
-    ...sourcesRoutes(services),
-    ...transferRoutes(services),
-    ...operationsRoutes(services, dispatcher),
-    ...dashboardRoutes(services),
-  ];
-  return routes;
+  const api = {
+    Writing: writeRoutes(services),
+    'One series': serviceRoutes(services),
+    Queries: queryRoutes(services),
+    InfluxQL: influxRoutes(services),
+    Databases: databasesRoutes(services),
+    Devices: devicesRoutes(services),
+    Retention: retentionRoutes(services),
+    Flows: flowsRoutes(services),
+    Sources: sourcesRoutes(services),
+    'Import and export': transferRoutes(services),
+    Operations: operationsRoutes(services, dispatcher),
+  };
+  return [...Object.values(api).flat(), ...openApiRoutes(api), ...dashboardRoutes(services)];
 }

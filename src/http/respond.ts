@@ -70,11 +70,10 @@ export function sendError(response: ServerResponse, error: VarveError, headers: 
   // Not Basic: a browser would remember those credentials, and add them to requests that other sites cause.
   if (status === 401) headers['WWW-Authenticate'] = 'Bearer realm="Varve"';
   if (status === 503) headers['Retry-After'] = 1;
-  if ('X-Influxdb-Version' in headers) {
-    headers['X-Influxdb-Error'] = message.slice(0, MAX_ERROR_HEADER_CHARS).replace(/[^ -~]/g, '?');
-    // Version 2 clients show `message`.
-  }
-  const body = 'X-Influxdb-Version' in headers ? { error: message, code, message } : { error: message, code };
+  const isInflux = 'X-Influxdb-Version' in headers;
+  if (isInflux) headers['X-Influxdb-Error'] = message.slice(0, MAX_ERROR_HEADER_CHARS).replace(/[^ -~]/g, '?');
+  // InfluxDB's version 2 clients show `message`.
+  const body = isInflux ? { error: message, code, message } : { error: message, code };
   sendWhole(response, status, headers, JSON.stringify(body));
 
   const request = response.req;

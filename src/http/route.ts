@@ -43,6 +43,8 @@ export interface Route<Query = unknown, Body = unknown> {
   readonly query?: ZodType<Query>;
   /** A schema for JSON; `bytes` for a whole decompressed `Buffer`; `stream` for a decompressing `Readable`. */
   readonly body?: ZodType<Body> | 'bytes' | 'stream';
+  /** For the OpenAPI document: the schema of `bytes` that the handler itself parses as JSON. */
+  readonly bodyShape?: ZodType;
   /** Lifts the time limit, for streams and maintenance. */
   readonly longRunning?: boolean;
   /** Its result is sent as JSON; `undefined` is 204. */

@@ -2,10 +2,10 @@ import { z } from 'zod';
 import type { Services } from '../../app/services.ts';
 import { VERSION } from '../../app/version.ts';
 import { type Dispatcher, INFLUX_VERSION } from '../dispatcher.ts';
-import { type Route, route } from '../route.ts';
+import { Reply, type Route, route } from '../route.ts';
 import { describeDatabase } from './databases.ts';
 
-export function operationsRoutes(services: Services, _dispatcher: Dispatcher): Route[] {
+export function operationsRoutes(services: Services, dispatcher: Dispatcher): Route[] {
   const { engine, retention, flows, sources } = services;
   return [
     route({
@@ -37,6 +37,18 @@ export function operationsRoutes(services: Services, _dispatcher: Dispatcher): R
       async handle() {
         await engine.store.get('ready');
         return { status: 'ready' };
+      },
+    }),
+    route({
+      method: 'GET',
+      path: '/metrics',
+      summary: 'Metrics in the text format of Prometheus.',
+      scope: 'read',
+      async handle(call) {
+        call.authorize('read');
+        const { scrape } = await import('../prometheus.ts');
+        const registry = scrape(services, dispatcher);
+        return new Reply(registry.contentType, await registry.metrics());
       },
     }),
     route({

@@ -56,13 +56,14 @@ export function* pointsOf({ layouts, rows, texts }: Batch): Generator<Point> {
 
 /** Names go into archives as line protocol, which has no way to write these. */
 function checkName(kind: string, name: string): void {
+  const isField = kind === 'field';
   const problem =
     (name === '' && 'is empty') ||
     (Buffer.byteLength(name) > LIMITS.nameBytes && `is longer than the limit of ${LIMITS.nameBytes} bytes`) ||
-    (/[\n\r]/.test(name) && 'holds a line break') ||
-    (/\\([, =]|$)/.test(name) &&
-      /(?<!\\)(\\\\)*\\([, =]|$)/.test(name) &&
-      'has a backslash before a separator or at its end') ||
+    (name.includes('\n') && 'holds a line break') ||
+    (name.endsWith('\\') && 'ends in a backslash') ||
+    (isField && /(?<!\\)(\\\\)*\\[, =]/.test(name) && 'has a backslash before a separator') ||
+    ((isField || kind === 'measurement') && '\t\0\ufeff'.includes(name[0]!) && 'starts with an invisible character') ||
     (/\p{Surrogate}/u.test(name) && 'is not valid Unicode');
   if (problem) throw new InputError('bad_name', `The ${kind} ${quote(name)} ${problem}. Choose another name.`);
 }
@@ -107,7 +108,7 @@ export function checkText(field: string, text: string): void {
   }
 }
 
-function typeOf(value: FieldValue): FieldType {
+export function typeOf(value: FieldValue): FieldType {
   return typeof value === 'number' ? 'float' : typeof value === 'string' ? 'string' : 'boolean';
 }
 

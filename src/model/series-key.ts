@@ -4,21 +4,27 @@ export interface SeriesName {
   readonly measurement: string;
   /** Has no prototype, so any text is safe as a key. */
   readonly tags: Tags;
-  /** `quote,symbol=DAX`: tags sorted, and escaped so that two series never share a key. */
+  /** `quote,symbol=DAX`: as line protocol spells it, with the tags sorted. */
   readonly key: string;
 }
 
-/** A backslash is doubled only where it could be taken for an escape, so ordinary keys read as line protocol. */
-function escape(text: string, special: RegExp): string {
-  return text.replace(/\\+(?=[, =]|$)/g, '$&$&').replace(special, '\\$&');
+/** What line protocol escapes in each kind of name. Some signs need it only where a backslash stands before them. */
+const TO_ESCAPE = {
+  measurement: /[, ]|(?<=\\)[="]/g,
+  tag: /[, =]/g,
+  field: /[, =]|(?<=\\)"/g,
+} as const;
+
+export function escapeName(kind: keyof typeof TO_ESCAPE, name: string): string {
+  return name.replace(TO_ESCAPE[kind], '\\$&');
 }
 
 export function seriesName(measurement: string, tags: Tags): SeriesName {
   const sorted: Record<string, string> = Object.create(null);
-  let key = escape(measurement, /[, =]/g);
+  let key = escapeName('measurement', measurement);
   for (const name of Object.keys(tags).toSorted()) {
     sorted[name] = tags[name]!;
-    key += `,${escape(name, /[, =]/g)}=${escape(tags[name]!, /[, =]/g)}`;
+    key += `,${escapeName('tag', name)}=${escapeName('tag', tags[name]!)}`;
   }
   return { measurement, tags: sorted, key };
 }

@@ -40,10 +40,10 @@ function crossSite(header: string, value: string): VarveError {
 }
 
 /** Keeps the pages of other sites away from a service that trusts whoever can reach it. */
-function checkLocal(headers: IncomingHttpHeaders, isOpen: boolean): void {
+function checkLocal(headers: IncomingHttpHeaders, ownHost: string, isOpen: boolean): void {
   const { host, origin, 'sec-fetch-site': site } = headers;
   // A foreign name that resolves to loopback is DNS rebinding.
-  if (host !== undefined && !LOOPBACK_HOST.test(host)) throw crossSite('Host', host);
+  if (host !== undefined && !LOOPBACK_HOST.test(host) && host.split(':')[0] !== ownHost) throw crossSite('Host', host);
   if (origin !== undefined && origin !== `http://${host}` && origin !== `https://${host}`) {
     throw crossSite('Origin', origin);
   }
@@ -69,15 +69,17 @@ const digestOf = (token: string): Buffer => hash('sha256', token, 'buffer');
 /** Decides who a request comes from. */
 export class Access {
   private readonly known: readonly { digest: Buffer; grant: Grant }[];
+  private readonly host: string;
 
-  constructor(tokens: Config['tokens']) {
+  constructor({ tokens, host }: Config) {
+    this.host = host;
     this.known = tokens.map(({ token, ...grant }) => ({ digest: digestOf(token), grant }));
   }
 
   /** Throws unless the caller may enter a route of that scope. `password` is the `p` parameter. */
   admit(headers: IncomingHttpHeaders, password: unknown, scope: Route['scope']): Grant {
     if (this.known.length === 0) {
-      checkLocal(headers, scope === 'open');
+      checkLocal(headers, this.host, scope === 'open');
       return EVERYTHING;
     }
     const token = typeof password === 'string' && password ? password : tokenIn(headers.authorization);

@@ -1,4 +1,3 @@
-import { randomBytes } from 'node:crypto';
 import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
 import { parse as parseQuery } from 'node:querystring';
@@ -7,18 +6,14 @@ import { UnavailableError, VarveError } from '../model/errors.ts';
 import { Access } from './access.ts';
 import { Bodies, bodyStream } from './body.ts';
 import { clientGone, Exchange } from './exchange.ts';
+import { crossOriginHeaders, influxHeaders, isInfluxPath } from './influx-headers.ts';
 import { parseJson } from './json.ts';
 import { RouteMetrics } from './request-metrics.ts';
-import { sendError, sendResult } from './respond.ts';
+import { refuseMalformed, sendError, sendResult } from './respond.ts';
 import type { Route } from './route.ts';
 import { strictly, validate } from './validate.ts';
 
 export type Handler = (request: IncomingMessage, response: ServerResponse, params: Record<string, string>) => void;
-
-const INFLUX_PATHS = /^\/(ping|health|write|query|api\/v2\/.*)$/;
-
-/** The release whose interface Varve offers; clients choose their dialect by it. */
-export const INFLUX_VERSION = '1.8.10-varve';
 
 function parametersOf(url: string): Record<string, unknown> {
   const mark = url.indexOf('?');
@@ -32,11 +27,9 @@ export class Dispatcher {
   stopping = false;
   private readonly access: Access;
   private readonly bodies: Bodies;
-  private readonly idPrefix = `${randomBytes(6).toString('hex')}-`;
-  private requests = 0;
 
   constructor(private readonly services: Services) {
-    this.access = new Access(services.config.tokens);
+    this.access = new Access(services.config);
     this.bodies = new Bodies(services.config.limits);
   }
 
@@ -45,7 +38,14 @@ export class Dispatcher {
     this.metrics.push(metrics);
     const querySchema = strictly(route.query);
     const bodySchema = typeof route.body === 'object' ? strictly(route.body) : undefined;
-    const isInflux = INFLUX_PATHS.test(route.path);
+    const isInflux = isInfluxPath(route.path);
+    const crossOrigin = crossOriginHeaders(this.services.config, route.path);
+    const headersFor = (request: IncomingMessage): OutgoingHttpHeaders => {
+      const headers = isInflux ? influxHeaders() : {};
+      if (request.headers.origin) Object.assign(headers, crossOrigin);
+      if (this.stopping) headers.Connection = 'close';
+      return headers;
+    };
 
     return async (request, response, params) => {
       const exchange = new Exchange(this.services.engine, route, request, response, params);
@@ -58,11 +58,11 @@ export class Dispatcher {
           const bytes = await this.bodies.read(exchange);
           exchange.body = bodySchema ? validate(bodySchema, bytes.length ? parseJson(bytes) : {}, 'body') : bytes;
         }
-        const sending = sendResult(exchange, await route.handle(exchange), this.headers(isInflux));
+        const sending = sendResult(exchange, await route.handle(exchange), headersFor(request));
         if (sending) await sending;
       } catch (error) {
         failure = this.failureOf(error, exchange);
-        sendError(response, failure, this.headers(isInflux));
+        sendError(response, failure, headersFor(request));
       }
       this.active.delete(exchange);
       this.bodies.release(exchange);
@@ -83,7 +83,7 @@ export class Dispatcher {
 
   /** Drops a silent connection, unless the silence is Varve's own. */
   onSilence(socket: Socket): void {
-    const exchange = [...this.active].find(({ request }) => request.socket === socket);
+    const exchange = this.exchangeOn(socket);
     if (exchange && socket.writableLength === 0) {
       if (exchange.request.complete || exchange.request.readableLength > 0)
         return void socket.setTimeout(socket.timeout!);
@@ -94,6 +94,10 @@ export class Dispatcher {
     }
   }
 
+  onMalformed(error: Error, socket: Socket): void {
+    refuseMalformed(error, socket, this.exchangeOn(socket)?.response.headersSent ?? false);
+  }
+
   /** Answers for a handler that is still at work, and tells it to stop. */
   end(exchange: Exchange, reason: VarveError): void {
     const { request, response } = exchange;
@@ -101,6 +105,10 @@ export class Dispatcher {
     // A handler that waits for the rest of its body is released only by this.
     if (!request.complete) response.once('close', () => request.destroy(reason));
     sendError(response, reason, { Connection: 'close' });
+  }
+
+  private exchangeOn(socket: Socket): Exchange | undefined {
+    return [...this.active].find(({ response }) => response.socket === socket);
   }
 
   /** Lets a request in or throws, and gives its parameters without the credentials. */
@@ -120,18 +128,6 @@ export class Dispatcher {
     delete parameters.u;
     delete parameters.p;
     return parameters;
-  }
-
-  private headers(isInflux: boolean): OutgoingHttpHeaders {
-    const headers: OutgoingHttpHeaders = isInflux
-      ? {
-          'X-Influxdb-Version': INFLUX_VERSION,
-          'X-Influxdb-Build': 'OSS',
-          'Request-Id': this.idPrefix + ++this.requests,
-        }
-      : {};
-    if (this.stopping) headers.Connection = 'close';
-    return headers;
   }
 
   private failureOf(error: unknown, { route, response, signal }: Exchange): VarveError {

@@ -1,7 +1,9 @@
 import { once } from 'node:events';
-import type { OutgoingHttpHeaders, ServerResponse } from 'node:http';
+import { type OutgoingHttpHeaders, type ServerResponse, STATUS_CODES } from 'node:http';
+import type { Socket } from 'node:net';
 import helmet from 'helmet';
-import type { VarveError } from '../model/errors.ts';
+import { InputError, VarveError } from '../model/errors.ts';
+import { LIMITS } from '../model/limits.ts';
 import type { Exchange } from './exchange.ts';
 import { stringifyJson } from './json.ts';
 import { Reply } from './route.ts';
@@ -65,6 +67,7 @@ export function sendError(response: ServerResponse, error: VarveError, headers: 
   if (response.writableEnded) return;
   if (response.headersSent) return void response.destroy();
   const { status, code, message } = error;
+  const { req: request, socket } = response;
   headers['Content-Type'] = JSON_TYPE;
   headers['X-Content-Type-Options'] = 'nosniff';
   // Not Basic: a browser would remember those credentials, and add them to requests that other sites cause.
@@ -76,8 +79,28 @@ export function sendError(response: ServerResponse, error: VarveError, headers: 
   const body = isInflux ? { error: message, code, message } : { error: message, code };
   sendWhole(response, status, headers, JSON.stringify(body));
 
-  const request = response.req;
   if (request.complete) return;
   request.unpipe().removeAllListeners('data').resume();
-  setTimeout(() => request.complete || request.destroy(), LINGER_MS).unref();
+  setTimeout(() => request.complete || socket?.destroy(), LINGER_MS).unref();
+}
+
+function malformed({ code, message }: NodeJS.ErrnoException): VarveError {
+  if (code === 'HPE_HEADER_OVERFLOW') {
+    const cause = `The URL and headers are past the limit of ${LIMITS.headerBytes} bytes.`;
+    return new VarveError(431, 'headers_too_large', `${cause} Send a long query in the body of a POST.`);
+  }
+  if (code === 'ERR_HTTP_REQUEST_TIMEOUT') {
+    return new VarveError(408, 'stalled', 'The headers did not arrive within the limit (limits.stalledClientMs).');
+  }
+  return new InputError('bad_request', `${message}. Send valid HTTP, with the URL percent-encoded.`);
+}
+
+/** Answers what never became a request. Node's own refusal has no body, so it names nothing. */
+export function refuseMalformed(error: Error, socket: Socket, isAnswering: boolean): void {
+  if (!socket.writable || isAnswering) return void socket.destroy();
+  const { status, code, message } = malformed(error);
+  const body = JSON.stringify({ error: message, code });
+  const head = `HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\nConnection: close\r\nContent-Type: ${JSON_TYPE}`;
+  socket.write(`${head}\r\nContent-Length: ${Buffer.byteLength(body)}\r\n\r\n${body}`);
+  socket.destroySoon();
 }

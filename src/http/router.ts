@@ -1,12 +1,14 @@
 import type { RequestListener } from 'node:http';
 import express, { type NextFunction, type Request, type Response } from 'express';
+import type { Config } from '../app/config.ts';
 import { InputError, NotFoundError, quote, VarveError } from '../model/errors.ts';
 import type { Handler } from './dispatcher.ts';
+import { crossOriginHeaders } from './influx-headers.ts';
 import { sendError } from './respond.ts';
 import type { Route } from './route.ts';
 
 /** The Express application that finds a route for any request, or says why there is none. */
-export function createRouter(handlers: ReadonlyMap<Route, Handler>): RequestListener {
+export function createRouter(config: Config, handlers: ReadonlyMap<Route, Handler>): RequestListener {
   const app = express().disable('x-powered-by');
   const methodsByPath = new Map<string, string[]>();
   for (const [{ method, path }, handler] of handlers) {
@@ -20,7 +22,8 @@ export function createRouter(handlers: ReadonlyMap<Route, Handler>): RequestList
   for (const [path, methods] of methodsByPath) {
     const allow = methods.join(', ');
     app.all(path, (request, response) => {
-      if (request.method === 'OPTIONS') return void response.writeHead(204, { Allow: allow }).end();
+      if (request.method === 'OPTIONS')
+        return void response.writeHead(204, { Allow: allow, ...crossOriginHeaders(config, path) }).end();
       const message = `${quote(request.path)} does not take ${request.method}. Use ${methods.join(' or ')}.`;
       sendError(response, new VarveError(405, 'bad_method', message), { Allow: allow });
     });

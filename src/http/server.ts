@@ -13,6 +13,7 @@ import { Dispatcher, type Handler, stoppingError } from './dispatcher.ts';
 const SWEEP_MS = 1000;
 /** How long a stop waits for requests under way. Docker kills after ten seconds. */
 const DRAIN_MS = 5000;
+const IDLE_CHECK_MS = 20;
 const NO_PARAMS = Object.freeze({});
 
 export interface Listening {
@@ -34,7 +35,7 @@ function createListener(services: Services, dispatcher: Dispatcher): RequestList
     const mark = url.indexOf('?');
     const handler = exact.get(mark < 0 ? url : url.slice(0, mark))?.[request.method!];
     if (handler) return handler(request, response, NO_PARAMS);
-    router ??= import('./router.ts').then(({ createRouter }) => createRouter(handlers));
+    router ??= import('./router.ts').then(({ createRouter }) => createRouter(services.config, handlers));
     void router.then((route) => route(request, response));
   };
 }
@@ -78,7 +79,11 @@ export async function listen(services: Services, address: string): Promise<Liste
   const listener = createListener(services, dispatcher);
   const server = await createServer(config);
   server.maxConnections = config.limits.connections;
+  // `closeAllConnections` misses those that are still in their TLS handshake.
+  const sockets = new Set<Socket>();
+  server.on('connection', (socket: Socket) => sockets.add(socket.on('close', () => sockets.delete(socket))));
   server.on('request', listener).on('checkContinue', listener);
+  server.on('clientError', (error, socket) => dispatcher.onMalformed(error, socket as Socket));
   server.setTimeout(config.limits.stalledClientMs, (socket: Socket) => dispatcher.onSilence(socket));
   await once(server.listen(config.port, address), 'listening').catch((error: unknown) => {
     throw new InputError('cannot_listen', `Cannot listen: ${messageOf(error)}. Choose another --port or --host.`);
@@ -95,10 +100,10 @@ export async function listen(services: Services, address: string): Promise<Liste
       for (const exchange of dispatcher.active) {
         if (exchange.route.longRunning && exchange.response.headersSent) dispatcher.end(exchange, stoppingError());
       }
-      const patience = setTimeout(() => server.closeAllConnections(), DRAIN_MS);
+      const idle = setInterval(() => server.closeIdleConnections(), IDLE_CHECK_MS);
+      const patience = setTimeout(() => sockets.forEach((socket) => socket.destroy()), DRAIN_MS);
       await closed;
-      clearTimeout(patience);
-      clearInterval(sweep);
+      for (const timer of [idle, patience, sweep]) clearTimeout(timer);
     },
   };
 }

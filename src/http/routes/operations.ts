@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import type { Services } from '../../app/services.ts';
 import { VERSION } from '../../app/version.ts';
-import { type Dispatcher, INFLUX_VERSION } from '../dispatcher.ts';
+import type { Dispatcher } from '../dispatcher.ts';
+import { INFLUX_VERSION } from '../influx-headers.ts';
 import { Reply, type Route, route } from '../route.ts';
 import { describeDatabase } from './databases.ts';
 

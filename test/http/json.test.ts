@@ -1,0 +1,39 @@
+import assert from 'node:assert/strict';
+import fc from 'fast-check';
+import { parseJson, stringifyJson } from '../../src/http/json.ts';
+
+const parse = (text: string, maxItems?: number) => parseJson(Buffer.from(text), maxItems);
+
+describe('JSON bodies and replies', () => {
+  it('bring any value back as it was', () => {
+    const doubles = fc.array(fc.double({ noNaN: true, noDefaultInfinity: true }));
+    const property = fc.property(fc.tuple(fc.jsonValue({ maxDepth: 5 }), doubles), (value) => {
+      assert.deepEqual(parse(stringifyJson(value)), structuredClone(value));
+    });
+    fc.assert(property, { seed: 1, numRuns: 500 });
+  });
+
+  it('keep the sign of zero', () => assert.equal(stringifyJson({ a: [0, -0], b: '-0' }), '{"a":[0,-0.0],"b":"-0"}'));
+
+  it('nest 100 deep and no more, whatever the strings hold', () => {
+    const nested = (depth: number) => `${'['.repeat(depth)}"\\"[[{\\\\"${']'.repeat(depth)}`;
+    assert.ok(parse(nested(100)));
+    assert.throws(() => parse(nested(101)), /nesting limit of 100/);
+  });
+
+  it('are limited in their number of items', () => {
+    assert.deepEqual(parse('[1,2,3]', 5), [1, 2, 3]);
+    assert.throws(() => parse('[1,2,3,4]', 5), /limit of 5 items/);
+  });
+
+  it('refuse an integer that would be rounded, and no other number', () => {
+    assert.throws(() => parse('[-9007199254740993]'), /"9007199254740993" is past 2\^53/);
+    const kept = '[9007199254740992, 10000000000000000000, 9007199254740993.0, 0.12345678901234567890123]';
+    assert.deepEqual(parse(kept), JSON.parse(kept));
+  });
+
+  it('skip a byte order mark, and refuse bytes that are not UTF-8', () => {
+    assert.deepEqual(parse('\uFEFF{}'), {});
+    assert.throws(() => parseJson(Buffer.from('"\xB0C"', 'latin1')), /UTF-8/);
+  });
+});

@@ -1,4 +1,5 @@
 import { ROW_HEADER, type Batch } from '../model/batch.ts';
+import { mapKeyOf, type MapKey } from '../model/map-key.ts';
 
 export const CLASH_REASON =
   'its time differs from that of an earlier point of the series only below a microsecond, the finest that is stored. ' +
@@ -18,8 +19,9 @@ function forEachRow({ layouts, rows }: Batch, visit: (row: number, time: number,
  */
 export function findClashes(batch: Batch, finer: readonly number[]): number[] {
   if (batch.rowCount < 2) return [];
-  const numbers = new Map<string, number>();
-  const seriesOf = batch.layouts.map(({ series: { key } }) => {
+  const numbers = new Map<MapKey, number>();
+  const seriesOf = batch.layouts.map(({ series }) => {
+    const key = mapKeyOf(series.key);
     if (!numbers.has(key)) numbers.set(key, numbers.size);
     return numbers.get(key)!;
   });

@@ -9,6 +9,7 @@ import {
   type Shape,
 } from '../model/batch.ts';
 import { InputError, quote } from '../model/errors.ts';
+import { mapKeyOf, type MapKey } from '../model/map-key.ts';
 import type { SeriesName } from '../model/series-key.ts';
 import { parseTime } from '../time/parse-time.ts';
 import { MS } from '../time/units.ts';
@@ -27,12 +28,12 @@ interface KnownSeries {
 }
 
 /** Kept from request to request, since the engine checks a layout only the first time that it sees the object. */
-const knownSeries = new Map<string, KnownSeries>();
-const knownShapes = new Map<string, Shape>();
+const knownSeries = new Map<MapKey, KnownSeries>();
+const knownShapes = new Map<MapKey, Shape>();
 let knownWeight = 0;
 
-function remember<K, V>(map: Map<K, V>, key: K, value: V): V {
-  knownWeight += ENTRY_WEIGHT + (typeof key === 'string' ? 3 * key.length : 0);
+function remember<K, V>(map: Map<K, V>, key: K, value: V, chars = 0): V {
+  knownWeight += ENTRY_WEIGHT + 3 * chars;
   if (knownWeight > MAX_KNOWN_WEIGHT) {
     knownSeries.clear();
     knownShapes.clear();
@@ -112,11 +113,11 @@ class PointReader {
       const text = `${this.scalar('tag', key, tags[key]) ?? ''}`;
       spelling += `${key.length}:${key}${text.length}:${text}`;
     }
-    const known = knownSeries.get(spelling);
+    const known = knownSeries.get(mapKeyOf(spelling));
     if (known) return known;
     const given = Object.entries(tags).filter(([, value]) => (value ?? '') !== '');
     const name = checkedSeriesName(measurement, Object.fromEntries(given.map(([key, value]) => [key, String(value)])));
-    return remember(knownSeries, spelling, { name });
+    return remember(knownSeries, mapKeyOf(spelling), { name }, spelling.length);
   }
 
   /** A null field is a reading that was not taken, and is left out. */
@@ -174,7 +175,9 @@ class PointReader {
     if (last && this.fits(last.shape)) return last;
     const types = this.values.map(typeOf);
     const spelling = JSON.stringify([this.names, types]);
-    const shape = knownShapes.get(spelling) ?? remember(knownShapes, spelling, checkedShape([...this.names], types));
+    const key = mapKeyOf(spelling);
+    const shape =
+      knownShapes.get(key) ?? remember(knownShapes, key, checkedShape([...this.names], types), spelling.length);
     const layout = { series: series.name, shape };
     // Most series have one layout, and need no map.
     if (!last) return (series.last = layout);

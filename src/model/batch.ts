@@ -55,17 +55,21 @@ export function* pointsOf({ layouts, rows, texts }: Batch): Generator<Point> {
 }
 
 /** Names go into archives as line protocol, which has no way to write these. */
-function checkName(kind: string, name: string): void {
+function checkName(kind: string, name: string, tag?: string): void {
   const isField = kind === 'field';
   const problem =
     (name === '' && 'is empty') ||
-    (Buffer.byteLength(name) > LIMITS.nameBytes && `is longer than the limit of ${LIMITS.nameBytes} bytes`) ||
+    (name.length * 3 > LIMITS.nameBytes &&
+      Buffer.byteLength(name) > LIMITS.nameBytes &&
+      `is longer than the limit of ${LIMITS.nameBytes} bytes`) ||
     (name.includes('\n') && 'holds a line break') ||
     (name.endsWith('\\') && 'ends in a backslash') ||
     (isField && /(?<!\\)(\\\\)*\\[, =]/.test(name) && 'has a backslash before a separator') ||
     ((isField || kind === 'measurement') && '\t\0\ufeff'.includes(name[0]!) && 'starts with an invisible character') ||
     (/\p{Surrogate}/u.test(name) && 'is not valid Unicode');
-  if (problem) throw new InputError('bad_name', `The ${kind} ${quote(name)} ${problem}. Choose another name.`);
+  if (!problem) return;
+  const what = tag === undefined ? kind : `${kind} of tag ${quote(tag)}`;
+  throw new InputError('bad_name', `The ${what} ${quote(name)} ${problem}. Choose another name.`);
 }
 
 /** Builds a series name from a caller's text, refusing what cannot be stored. */
@@ -81,7 +85,7 @@ export function checkedSeriesName(measurement: string, tags: Tags): SeriesName {
   for (const [name, value] of entries) {
     if (name === 'time') throw new InputError('bad_name', 'A tag cannot be named "time". Choose another name.');
     checkName('tag key', name);
-    checkName(`value of tag ${quote(name)}`, value);
+    checkName('value', value, name);
   }
   return seriesName(measurement, tags);
 }

@@ -1,5 +1,5 @@
-import { createHash } from 'node:crypto';
 import { deflateRawSync, inflateRawSync } from 'node:zlib';
+import { mapKeyOf, type MapKey } from '../../model/map-key.ts';
 import { ByteReader, ByteWriter } from './bytes.ts';
 import { packIntegers, unpackIntegers } from './integers.ts';
 
@@ -8,19 +8,11 @@ const DEFLATED = 1;
 /** Starting zlib costs more time than a shorter dictionary is worth. */
 const LEAST_BYTES_TO_DEFLATE = 160;
 
-/** V8 hashes a longer string by its length alone, which would make a map of many such texts quadratic. */
-const MAX_HASHED_CHARS = 16_383;
-
-function mapKeyOf(text: string): string | bigint {
-  if (text.length <= MAX_HASHED_CHARS) return text;
-  return BigInt(`0x${createHash('sha256').update(text, 'utf16le').digest('hex')}`);
-}
-
 /** Packs each different text once, then which of them stands in each place. The count is not written. */
 export function packTexts(writer: ByteWriter, values: readonly string[]): void {
   if (values.length === 0) return;
   const dictionary = new ByteWriter();
-  const known = new Map<string | bigint, number>();
+  const known = new Map<MapKey, number>();
   const indexes = new Float64Array(values.length);
   values.forEach((text, n) => {
     const key = mapKeyOf(text);

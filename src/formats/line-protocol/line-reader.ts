@@ -1,13 +1,13 @@
 // The hot loop: one line of the window into one row, with no string made for a name that was seen before.
 import { ROW_HEADER, type Layout } from '../../model/batch.ts';
 import { LIMITS } from '../../model/limits.ts';
-import { MEMORY, sameBytes, skipVisibleWords } from './memory.ts';
+import { sameBytes, SHARED, skipVisibleWords } from './memory.ts';
 import { NameCache, type FieldEntry, type LayoutEntry, type SeriesEntry } from './name-cache.ts';
-import { FAILED, ROWS, Scanner, type Precision } from './scanner.ts';
+import { FAILED, Scanner, type Precision } from './scanner.ts';
 import * as syntax from './syntax.ts';
 
 const { COMMA, EQUALS, NEWLINE, RETURN, SPACE, nameEnd, skipBlanks } = syntax;
-const BYTES = MEMORY;
+const { BYTES, ROWS } = SHARED;
 
 const names = new NameCache();
 let batchCount = 0;

@@ -10,22 +10,27 @@ export const WINDOW_BYTES = 2 * LIMITS.lineBytes + 8;
 export const NAMES_START = WINDOW_BYTES + 8;
 export const NAMES_END = NAMES_START + 48 * 2 ** 20;
 
-export const MEMORY = Buffer.alloc(NAMES_END);
-export const WORDS = new DataView(MEMORY.buffer);
+const BYTES = Buffer.alloc(NAMES_END);
+const WORDS = new DataView(BYTES.buffer);
+/** The rows of one window. No value takes less than two bytes of a line. */
+const ROWS = new Float64Array(WINDOW_BYTES / 2 + 4);
+
+/** Take these into constants of your own module: the compiler builds in those, and not what is imported or exported. */
+export const SHARED = { BYTES, WORDS, ROWS };
 
 /** Copies bytes from `from` on into the window, and gives their count. */
 export function fillWindow(bytes: Buffer, from: number): number {
   const size = Math.min(bytes.length - from, WINDOW_BYTES);
-  MEMORY.set(size === bytes.length ? bytes : bytes.subarray(from, from + size));
+  BYTES.set(size === bytes.length ? bytes : bytes.subarray(from, from + size));
   // Two, since a backslash may stand before the first.
-  MEMORY[size] = MEMORY[size + 1] = 0x0a;
+  BYTES[size] = BYTES[size + 1] = 0x0a;
   return size;
 }
 
 /** Compares at least two bytes, a word at a time; the last word overlaps the one before. */
 export function sameBytes(a: number, b: number, length: number): boolean {
   if (length < 4) {
-    return WORDS.getInt16(a, true) === WORDS.getInt16(b, true) && MEMORY[a + length - 1] === MEMORY[b + length - 1];
+    return WORDS.getInt16(a, true) === WORDS.getInt16(b, true) && BYTES[a + length - 1] === BYTES[b + length - 1];
   }
   const last = length - 4;
   for (let n = 0; n < last; n += 4) if (WORDS.getInt32(a + n, true) !== WORDS.getInt32(b + n, true)) return false;
@@ -50,12 +55,12 @@ function mix(hash: number, word: number): number {
 export function hashBytes(at: number, end: number, salt: number): number {
   let hash = mix(SEED, salt);
   for (; at + 4 <= end; at += 4) hash = mix(hash, WORDS.getInt32(at, true));
-  for (; at < end; at++) hash = mix(hash, MEMORY[at]!);
+  for (; at < end; at++) hash = mix(hash, BYTES[at]!);
   return mix(hash, 0);
 }
 
 /** Undefined unless the bytes are valid UTF-8. */
 export function textAt(at: number, end: number): string | undefined {
-  const text = MEMORY.toString('utf8', at, end);
-  return text.includes('\ufffd') && !isUtf8(MEMORY.subarray(at, end)) ? undefined : text;
+  const text = BYTES.toString('utf8', at, end);
+  return text.includes('\ufffd') && !isUtf8(BYTES.subarray(at, end)) ? undefined : text;
 }

@@ -2,7 +2,7 @@
 import { checkedShape, type FieldType, type Layout, type Shape } from '../../model/batch.ts';
 import { InputError } from '../../model/errors.ts';
 import type { SeriesName } from '../../model/series-key.ts';
-import { hashBytes, MEMORY, NAMES_END, NAMES_START, sameBytes, textAt, WINDOW_BYTES } from './memory.ts';
+import { hashBytes, NAMES_END, NAMES_START, sameBytes, SHARED, textAt, WINDOW_BYTES } from './memory.ts';
 import { readSeriesKey, unescapeName } from './names.ts';
 
 /** An estimate of the heap that the cache may hold: about 250,000 series of four tags. Past it, it starts afresh. */
@@ -14,7 +14,7 @@ const BUCKETS = 2 ** 18;
 const MAX_CHAIN = 12;
 const NOT_UTF8 = 'a name is not valid UTF-8. Send the lines as UTF-8';
 
-/** The bytes of a name and the separator after it, kept in MEMORY. */
+/** The bytes of a name and the separator after it, kept after the window. */
 interface Spelling<T> {
   readonly at: number;
   readonly length: number;
@@ -174,7 +174,7 @@ export class NameCache {
   }
 
   private keep(at: number, end: number): number {
-    MEMORY.copyWithin(this.used, at, end);
+    SHARED.BYTES.copyWithin(this.used, at, end);
     this.used += end - at;
     return this.used - (end - at);
   }

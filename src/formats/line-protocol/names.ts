@@ -8,7 +8,7 @@ export function unescapeName(text: string): string {
 }
 
 function unescapeTag(text: string): string {
-  return text.replace(/\\([, =])/g, '$1');
+  return text.includes('\\') ? text.replace(/\\([, =])/g, '$1') : text;
 }
 
 function unescapedIndex(text: string, sign: string, from: number): number {
@@ -19,7 +19,7 @@ function unescapedIndex(text: string, sign: string, from: number): number {
 
 /** Gives InfluxDB's words for a fault of syntax, and throws for a name that cannot be stored. */
 export function readSeriesKey(text: string): SeriesName | string {
-  const [measurement, ...pairs] = text.split(/(?<!\\),/);
+  const [measurement, ...pairs] = text.split(text.includes('\\') ? /(?<!\\),/ : ',');
   if (!measurement) return 'missing measurement';
   const tags: Record<string, string> = Object.create(null);
   for (const pair of pairs) {

@@ -3,17 +3,19 @@ import { floats, lowerBound } from '../../model/column.ts';
 import { LIMITS } from '../../model/limits.ts';
 import { CLASH_REASON, findClashes } from '../clashes.ts';
 import { LineReader } from './line-reader.ts';
-import { fillWindow, MEMORY } from './memory.ts';
-import { FAILED, ROWS, type Precision } from './scanner.ts';
+import { fillWindow, SHARED } from './memory.ts';
+import { FAILED, type Precision } from './scanner.ts';
 import { HASH, lineEnd, NEWLINE, RETURN, skipIndent } from './syntax.ts';
 
 export { parseSeriesKey } from './names.ts';
 export type { Precision } from './scanner.ts';
 export { wholeLinesLength } from './syntax.ts';
 
+const { BYTES, ROWS } = SHARED;
+
 const MAX_ERRORS = 100;
 const MAX_QUOTED_BYTES = 1024;
-const TOO_LONG = `the line is past the limit of ${LIMITS.lineBytes} bytes`;
+const TOO_LONG = `the line is past the limit of ${LIMITS.lineBytes} bytes, or a string in it lacks its closing quote`;
 
 export interface ParseOptions {
   readonly precision: Precision;
@@ -81,9 +83,9 @@ class Pass {
     let at = 0;
     while (at < stop) {
       const textCount = reader.texts.length;
-      const first = skipIndent(MEMORY, at);
-      const byte = MEMORY[first];
-      if (byte === HASH || byte === NEWLINE || (byte === RETURN && MEMORY[first + 1] === NEWLINE)) {
+      const first = skipIndent(BYTES, at);
+      const byte = BYTES[first];
+      if (byte === HASH || byte === NEWLINE || (byte === RETURN && BYTES[first + 1] === NEWLINE)) {
         at = this.skipLine(at, undefined);
       } else if (this.clashingLines?.has(this.line)) {
         at = this.skipLine(at, CLASH_REASON);
@@ -94,7 +96,7 @@ class Pass {
           at = this.skipLine(at, reader.reason);
         } else {
           this.noteRow();
-          this.line += reader.texts.length > textCount ? countLines(MEMORY, at, end) : 1;
+          this.line += reader.texts.length > textCount ? countLines(BYTES, at, end) : 1;
           at = end + 1;
         }
       }
@@ -117,7 +119,7 @@ class Pass {
   private skipLine(at: number, reason: string | undefined): number {
     const bodyStart = this.offset + at;
     const bodyEnd = lineEnd(this.body, bodyStart);
-    if (bodyEnd - bodyStart > LIMITS.lineBytes && reason !== 'unbalanced quotes') reason = TOO_LONG;
+    if (bodyEnd - bodyStart > LIMITS.lineBytes) reason = TOO_LONG;
     if (reason !== undefined && this.errorCount++ < MAX_ERRORS) {
       const quotedEnd = Math.min(bodyEnd, bodyStart + MAX_QUOTED_BYTES);
       const text = this.body.toString('utf8', bodyStart, quotedEnd).trim() + (quotedEnd < bodyEnd ? '…' : '');

@@ -5,12 +5,13 @@ import { quote } from '../../model/errors.ts';
 import { LIMITS } from '../../model/limits.ts';
 import { isValidTime } from '../../model/range.ts';
 import { HOUR, MINUTE, MS, SECOND } from '../../time/units.ts';
-import { MEMORY, sameBytes, textAt, WINDOW_BYTES, WORDS } from './memory.ts';
+import { longDecimal } from './long-decimal.ts';
+import { sameBytes, SHARED, textAt } from './memory.ts';
 import * as syntax from './syntax.ts';
 
-// Constants of this module are built into the code, which imported ones are not.
 const { COMMA, DOT, MINUS, NEWLINE, QUOTE, RETURN, SPACE, ZERO } = syntax;
-const BYTES = MEMORY;
+const { BYTES, ROWS, WORDS } = SHARED;
+const SCALES = POWERS_OF_TEN;
 
 export type Precision = 'ns' | 'us' | 'ms' | 's' | 'm' | 'h';
 const MICROS_IN = { ns: 1, us: 1, ms: MS, s: SECOND, m: MINUTE, h: HOUR };
@@ -18,16 +19,22 @@ const MICROS_IN = { ns: 1, us: 1, ms: MS, s: SECOND, m: MINUTE, h: HOUR };
 /** Given in place of a position; the scanner's `reason` says why. */
 export const FAILED = -1;
 
-/** The rows of one window. No value takes less than two bytes of a line. */
-export const ROWS = new Float64Array(WINDOW_BYTES / 2 + 4);
-
 const LETTER_I = 0x69;
 const EXACT_LIMIT = 2 ** 53;
 const FLOAT = /^-?(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?$/i;
-const BOOLEANS = new Map([
-  ...['t', 'T', 'true', 'True', 'TRUE'].map((word) => [word, 1] as const),
-  ...['f', 'F', 'false', 'False', 'FALSE'].map((word) => [word, 0] as const),
-]);
+const BOOLEANS = new Map(
+  ['t', 'T', 'true', 'True', 'TRUE', 'f', 'F', 'false', 'False', 'FALSE'].map((word) => [
+    wordCode(Buffer.from(word), 0, word.length),
+    Number(/^t/i.test(word)),
+  ]),
+);
+
+/** A word of up to six bytes as a number, which is quicker to make than a string. */
+function wordCode(bytes: Uint8Array, at: number, end: number): number {
+  let code = 1;
+  while (at < end) code = code * 256 + bytes[at++]!;
+  return code;
+}
 
 function endsValue(byte: number): boolean {
   return byte === COMMA || byte === SPACE || byte === NEWLINE;
@@ -110,8 +117,9 @@ export class Scanner {
       this.type = 'integer';
       byte = BYTES[++at]!;
     }
-    if (!endsValue(byte) || whole >= EXACT_LIMIT || decimals > 22) return this.otherValue(start, slot);
-    ROWS[slot] = (isNegative ? -whole : whole) / POWERS_OF_TEN[decimals]!;
+    if (!endsValue(byte) || decimals >= SCALES.length) return this.otherValue(start, slot);
+    if (whole >= EXACT_LIMIT) return this.longValue(start, at, decimals, slot);
+    ROWS[slot] = (isNegative ? -whole : whole) / SCALES[decimals]!;
     return at;
   }
 
@@ -143,25 +151,33 @@ export class Scanner {
     return this.fail(`field ${quote(key)} ${problem}`);
   }
 
+  private longValue(start: number, end: number, decimals: number, slot: number): number {
+    const isNegative = BYTES[start] === MINUS;
+    const size =
+      this.type === 'float' ? longDecimal(BYTES, isNegative ? start + 1 : start, end, SCALES[decimals]!) : NaN;
+    ROWS[slot] = isNegative ? -size : size;
+    return Number.isNaN(size) ? this.otherValue(start, slot) : end;
+  }
+
   private otherValue(start: number, slot: number): number {
     if (BYTES[start] === QUOTE) return this.string(start + 1, slot);
     let end = syntax.valueEnd(BYTES, start);
     if (BYTES[end] === NEWLINE && BYTES[end - 1] === RETURN) end--;
     if (end === start) return this.fail('missing field value');
+    const truth = end - start <= 'false'.length ? BOOLEANS.get(wordCode(BYTES, start, end)) : undefined;
+    if (truth !== undefined) {
+      this.type = 'boolean';
+      ROWS[slot] = truth;
+      return end;
+    }
     const word = BYTES.toString('latin1', start, end);
     if (FLOAT.test(word)) {
       this.type = 'float';
       return Number.isFinite((ROWS[slot] = Number(word))) ? end : this.fail('invalid float');
     }
     if (/^(-?\d+i|\d+u)$/.test(word)) return this.integer(word.slice(0, -1), slot, end);
-    const truth = BOOLEANS.get(word);
-    if (truth === undefined) {
-      if (/^[-.\d]+e[-+]?$/i.test(word)) return this.fail('invalid float');
-      return this.fail(/^[-.\dn]/i.test(word) ? 'invalid number' : 'invalid boolean');
-    }
-    this.type = 'boolean';
-    ROWS[slot] = truth;
-    return end;
+    if (/^[-.\d]+e[-+]?$/i.test(word)) return this.fail('invalid float');
+    return this.fail(/^[-.\dn]/i.test(word) ? 'invalid number' : 'invalid boolean');
   }
 
   private integer(digits: string, slot: number, end: number): number {

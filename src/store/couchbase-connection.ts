@@ -3,9 +3,6 @@ import { InputError, messageOf, UnavailableError, VarveError } from '../model/er
 import type { StoreAddress } from './address.ts';
 
 export const DEFAULT_NAME = '_default';
-/** The SDK sends a durable write's timeout in 16 bits, so a longer one would wrap around. */
-const MAX_TIMEOUT_MS = 70_000;
-const DEFAULT_TIMEOUT_MS = 10_000;
 /** A read needs no disk sync and no replica. */
 const READ_TIMEOUT_SHARE = 0.25;
 
@@ -17,40 +14,39 @@ export interface Connection {
   readonly collection: Collection;
 }
 
+function remedyFor(label: string, error: unknown): string {
+  if (error instanceof AuthenticationFailureError) {
+    return "Check VARVE_STORE_USERNAME and VARVE_STORE_PASSWORD, and the user's role on the bucket.";
+  }
+  // The SDK reports a certificate that it does not trust as a timeout.
+  const trust = label.startsWith('couchbases:') ? ' and that trust_certificate names its root certificate' : '';
+  return `Check that the cluster is healthy and reachable${trust}, then try again.`;
+}
+
 export function couchbaseError(label: string, error: unknown): VarveError {
   if (error instanceof VarveError) return error;
-  const remedy =
-    error instanceof AuthenticationFailureError
-      ? "Check VARVE_STORE_USERNAME and VARVE_STORE_PASSWORD, and the user's role on the bucket."
-      : 'Check that the cluster is healthy and reachable, then try again.';
+  const remedy = remedyFor(label, error);
   return new UnavailableError('store_unavailable', `Couchbase at ${label} failed: ${messageOf(error)}. ${remedy}`, {
     cause: error,
   });
 }
 
-/** Connects to `couchbase[s]://hosts/bucket[/scope/collection][?options]`. Options but `timeout_ms` are the SDK's. */
+/** Connects to `couchbase[s]://hosts/bucket[/scope/collection][?options of the SDK]`. */
 export async function connectCouchbase(address: StoreAddress): Promise<Connection> {
-  const { scheme, hosts, path, label, username, password } = address;
+  const { scheme, hosts, path, query, timeoutMs, label, username, password } = address;
   if (path.length === 2 || path.length > 3) {
     throw new InputError('bad_store', `The path of ${label} must be /bucket or /bucket/scope/collection.`);
   }
-  const options = new URLSearchParams(address.query);
-  const timeout = Number(options.get('timeout_ms') ?? DEFAULT_TIMEOUT_MS);
-  if (!(Number.isInteger(timeout) && timeout > 0 && timeout <= MAX_TIMEOUT_MS)) {
-    throw new InputError('bad_store', `timeout_ms of ${label} must be a whole number from 1 to ${MAX_TIMEOUT_MS}.`);
-  }
-  options.delete('timeout_ms');
   const [bucketName = 'varve', scopeName = DEFAULT_NAME, collectionName = DEFAULT_NAME] = path;
   try {
-    // The SDK does not read `+` as a space.
-    const cluster = await connect(`${scheme}://${hosts}?${String(options).replaceAll('+', '%20')}`, {
+    const cluster = await connect(`${scheme}://${hosts}?${query}`, {
       username,
       password,
       timeouts: {
-        kvTimeout: Math.ceil(timeout * READ_TIMEOUT_SHARE),
-        kvDurableTimeout: timeout,
-        bootstrapTimeout: timeout,
-        managementTimeout: timeout,
+        kvTimeout: Math.ceil(timeoutMs * READ_TIMEOUT_SHARE),
+        kvDurableTimeout: timeoutMs,
+        bootstrapTimeout: timeoutMs,
+        managementTimeout: timeoutMs,
       },
       // Orphan reporting must stay on: without it SDK 4.7.1 crashes the process when a connection drops mid-write.
       tracingConfig: { enableTracing: false },

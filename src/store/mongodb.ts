@@ -3,7 +3,6 @@ import { InputError, messageOf, UnavailableError } from '../model/errors.ts';
 import type { StoreAddress } from './address.ts';
 import type { Store, Stored, WriteOptions } from './store.ts';
 
-const DEFAULT_TIMEOUT_MS = 10_000;
 const KEYS_PER_READ = 1000;
 const DUPLICATE_KEY = 11000;
 
@@ -33,28 +32,33 @@ function mongoError(label: string, error: unknown): UnavailableError {
 export class MongoStore implements Store {
   readonly shared = true;
   readonly encoding = 'packed';
-  readonly #label: string;
+  readonly #address: StoreAddress;
   readonly #client: MongoClient;
   readonly #rows: Collection<Row>;
   readonly #isReplicated: boolean;
   #closing?: Promise<void>;
 
-  private constructor(label: string, client: MongoClient, rows: Collection<Row>, isReplicated: boolean) {
-    this.#label = label;
+  private constructor(address: StoreAddress, client: MongoClient, rows: Collection<Row>, isReplicated: boolean) {
+    this.#address = address;
     this.#client = client;
     this.#rows = rows;
     this.#isReplicated = isReplicated;
   }
 
   /** Opens `mongodb[+srv]://hosts/database[?options of the driver]`. */
-  static async open({ scheme, hosts, path, query, label, username, password }: StoreAddress): Promise<MongoStore> {
+  static async open(address: StoreAddress): Promise<MongoStore> {
+    const { scheme, hosts, path, query, timeoutMs, label, username, password } = address;
     if (path.length > 1) throw new InputError('bad_store', `The path of ${label} must be /database.`);
     let client;
     try {
-      client = new MongoClient(`${scheme}://${hosts}/${encodeURIComponent(path[0] ?? '')}${query}`, {
+      client = new MongoClient(`${scheme}://${hosts}/${encodeURIComponent(path[0] ?? '')}?${query}`, {
         appName: 'varve',
         ...(username && { auth: { username, password } }),
-        ...(!new URLSearchParams(query).has('timeoutMS') && { timeoutMS: DEFAULT_TIMEOUT_MS }),
+        // By default the driver waits for ever at most of these steps. It retries once, so it may select twice.
+        serverSelectionTimeoutMS: Math.ceil(timeoutMs / 2),
+        waitQueueTimeoutMS: timeoutMs,
+        connectTimeoutMS: timeoutMs,
+        socketTimeoutMS: timeoutMs,
       });
       const database = client.db(path[0] ?? 'varve');
       const hello = await database.command({ hello: 1 });
@@ -63,10 +67,10 @@ export class MongoStore implements Store {
       const rows = database.collection<Row>('documents', {
         readPreference: 'primary',
         readConcern: { level: isReplicated ? 'linearizable' : 'local' },
-        writeConcern: { w: 'majority', journal: true },
+        writeConcern: { w: 'majority', journal: true, wtimeoutMS: timeoutMs },
       });
       await rows.createIndex({ expiresAt: 1 }, { expireAfterSeconds: 0, sparse: true });
-      return new MongoStore(label, client, rows, isReplicated);
+      return new MongoStore(address, client, rows, isReplicated);
     } catch (error) {
       await client?.close();
       throw mongoError(label, error);
@@ -79,10 +83,11 @@ export class MongoStore implements Store {
 
   getMany(keys: readonly string[]): Promise<(Stored | undefined)[]> {
     return this.#run(async (rows) => {
+      const options = { batchSize: KEYS_PER_READ + 1, maxTimeMS: this.#address.timeoutMs };
       const found = new Map<string, Stored>();
       for (let start = 0; start < keys.length; start += KEYS_PER_READ) {
         const filter = { _id: { $in: keys.slice(start, start + KEYS_PER_READ) } };
-        for (const { _id, bytes, version } of await rows.find(filter, { batchSize: KEYS_PER_READ + 1 }).toArray()) {
+        for (const { _id, bytes, version } of await rows.find(filter, options).toArray()) {
           found.set(_id, { bytes: bytes.value(), version });
         }
       }
@@ -125,7 +130,7 @@ export class MongoStore implements Store {
     try {
       return await operation(this.#rows);
     } catch (error) {
-      throw mongoError(this.#label, error);
+      throw mongoError(this.#address.label, error);
     }
   }
 }

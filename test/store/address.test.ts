@@ -6,11 +6,12 @@ describe('a store address', () => {
   const env = { VARVE_STORE_USERNAME: 'ada', VARVE_STORE_PASSWORD: 'from env' };
 
   it('takes several hosts, and credentials from the environment', () => {
-    assert.deepEqual(parseAddress('mongodb://a:1,[::1]:2/my%20db?replicaSet=rs', env), {
+    assert.deepEqual(parseAddress('mongodb://a:1,[::1]:2/my%20db?timeout_ms=500&replicaSet=rs', env), {
       scheme: 'mongodb',
       hosts: 'a:1,[::1]:2',
       path: ['my db'],
-      query: '?replicaSet=rs',
+      query: 'replicaSet=rs',
+      timeoutMs: 500,
       username: 'ada',
       password: 'from env',
       label: 'mongodb://a:1,[::1]:2/my%20db',

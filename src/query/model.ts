@@ -100,6 +100,8 @@ export interface Chunk {
 }
 
 export interface Answer {
+  /** All that were selected, also those without a row. */
+  readonly groups: readonly Group[];
   readonly columns: readonly { readonly name: string; readonly type: FieldType }[];
   /** What is covered: open sides are closed around the data, and edges are moved out of summaries that they cut. */
   readonly range: Range | undefined;

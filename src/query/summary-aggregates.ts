@@ -1,0 +1,83 @@
+import { Stat, Summaries } from '../rollup/summaries.ts';
+import type { Group, Scan, SummaryAggregate } from './model.ts';
+import { byField, markExpired, setKnown, type Sheet } from './sheet.ts';
+import { RESULT, slider, SPARE_SLOTS } from './slide.ts';
+import type { Spans } from './spans.ts';
+import { type GroupRows, release, summarizeGroups } from './summarize.ts';
+
+/** `NaN` where there is no value. The row counts at least one point. */
+export function summaryValue(aggregate: SummaryAggregate, table: Summaries, row: number): number | string {
+  switch (aggregate) {
+    case 'count':
+      return table.get(row, Stat.Count);
+    case 'sum':
+      return table.sum(row);
+    case 'mean':
+      return table.sum(row) / table.get(row, Stat.Count);
+    case 'min':
+      return table.get(row, Stat.Min);
+    case 'max':
+      return table.get(row, Stat.Max);
+    case 'first':
+      return table.first(row);
+    case 'last':
+      return table.last(row);
+    case 'spread':
+      return table.get(row, Stat.Max) - table.get(row, Stat.Min);
+    default:
+      return Math.sqrt(table.get(row, Stat.SquareSum) / (table.get(row, Stat.Count) - 1));
+  }
+}
+
+function putBuckets(sheet: Sheet<SummaryAggregate>, { table, bounds }: GroupRows, { ends }: Spans): void {
+  for (let group = 0; group < bounds.length - 1; group++) {
+    for (let row = bounds[group]!, span = 0; row < bounds[group + 1]!; row++) {
+      while (ends[span]! <= table.get(row, Stat.FirstTime)) span++;
+      setKnown(sheet, group * ends.length + span, summaryValue(sheet.aggregate, table, row));
+    }
+  }
+}
+
+function putWindows(sheets: readonly Sheet<SummaryAggregate>[], { table, bounds }: GroupRows, spans: Spans): void {
+  const slots = new Summaries(table.length + SPARE_SLOTS);
+  const slide = slider({
+    clear: (slot) => (slots.data[slot * Stat.Width + Stat.Count] = 0),
+    addItem: (slot, row) => slots.pool(slot, table, row),
+    addSlot: (slot, other) => slots.pool(slot, slots, other),
+  });
+  const timeOf = (row: number): number => table.get(row, Stat.FirstTime);
+  const { starts, ends } = spans;
+  for (let group = 0; group < bounds.length - 1; group++) {
+    const [first, last] = [bounds[group]!, bounds[group + 1]!];
+    for (let span = 0, from = first, to = first; span < ends.length; span++) {
+      while (to < last && timeOf(to) < ends[span]!) to++;
+      while (from < to && timeOf(from) < starts[span]!) from++;
+      // A window of days or months starts earlier than the one before it around a clock change or a month's end.
+      while (from > first && timeOf(from - 1) >= starts[span]!) from--;
+      if (from === to) continue;
+      slide(from, to);
+      for (const sheet of sheets) {
+        setKnown(sheet, group * ends.length + span, summaryValue(sheet.aggregate, slots, RESULT));
+      }
+    }
+  }
+}
+
+export async function putSummaryAggregates(
+  scan: Scan,
+  groups: readonly Group[],
+  spans: Spans,
+  sheets: readonly Sheet<SummaryAggregate>[],
+): Promise<void> {
+  const fields = byField(sheets);
+  const results = await summarizeGroups(scan, groups, [...fields.keys()], spans.range, spans.panes);
+  [...fields.values()].forEach((own, n) => {
+    const rows = results[n]!;
+    if (spans.slide) putWindows(own, rows, spans);
+    for (const sheet of own) {
+      if (!spans.slide) putBuckets(sheet, rows, spans);
+      for (const [group, cuts] of rows.cuts) markExpired(sheet, group * spans.ends.length, spans, cuts);
+    }
+  });
+  release(results);
+}

@@ -62,7 +62,9 @@ function cellsText(
 }
 
 export function rangeJson(range: Range | undefined, zone: Zone): { start: string | null; end: string | null } {
-  return range ? { start: formatTime(range.start, zone), end: formatTime(range.end, zone) } : { start: null, end: null };
+  return range
+    ? { start: formatTime(range.start, zone), end: formatTime(range.end, zone) }
+    : { start: null, end: null };
 }
 
 export function stretchesJson(stretches: readonly Stretch[], zone: Zone): object[] {

@@ -77,7 +77,8 @@ export class Filler {
         const [low, high] = [before.value as number, after.value as number];
         // Both are one bucket where the range lies inside it.
         const length = after.time - before.time || 1;
-        for (let at = from; at < n; at++) cells[base + at] = low + ((high - low) * (labels[at]! - before.time)) / length;
+        for (let at = from; at < n; at++)
+          cells[base + at] = low + ((high - low) * (labels[at]! - before.time)) / length;
       }
       anchors[column] = isFillable(states[base + labels.length - 1]!) ? before : anchorAt(labels.length - 1);
     }
@@ -85,7 +86,12 @@ export class Filler {
   }
 
   /** The nearest bucket with data on one side of a time, wherever it lies. */
-  private async findAnchor(group: Group, n: number, edge: number, side: 'before' | 'from'): Promise<Anchor | undefined> {
+  private async findAnchor(
+    group: Group,
+    n: number,
+    edge: number,
+    side: 'before' | 'from',
+  ): Promise<Anchor | undefined> {
     if (!Number.isFinite(edge)) return undefined;
     const { scan, query } = this;
     const column = this.columns[n]!;

@@ -94,7 +94,9 @@ function columnsOf(measurement: Measurement, json: JsonQuery): OutputColumn[] {
     refuse(`${fields.length * aggregates.length} columns are past the limit of ${MAX_COLUMNS}. Name fewer "fields".`);
   }
   const all = fields.flatMap((field) => aggregates.map((aggregate) => column(field, aggregate)));
-  const suited = all.filter(({ field, aggregate }) => measurement.fields.get(field) !== 'string' || suitsText(aggregate));
+  const suited = all.filter(
+    ({ field, aggregate }) => measurement.fields.get(field) !== 'string' || suitsText(aggregate),
+  );
   // A text field that nobody named is passed over; one that was named is refused when the query runs.
   return named || suited.length === 0 ? all : suited;
 }
@@ -127,7 +129,8 @@ export function toQuery(db: Database, json: JsonQuery): Query {
   }
   const [every, window, maxGap] = (['every', 'window', 'maxGap'] as const).map((key) => {
     const duration = json[key] === undefined ? undefined : parseDuration(json[key], key);
-    if (duration?.count === 0 && key !== 'maxGap') refuse(`"${key}": ${quote(json[key])} holds no time. Use one like 5m.`);
+    if (duration?.count === 0 && key !== 'maxGap')
+      refuse(`"${key}": ${quote(json[key])} holds no time. Use one like 5m.`);
     return duration;
   });
   return {

@@ -79,6 +79,8 @@ export interface Query {
   readonly grid?: Grid | undefined;
   /** Tags and device attributes; `*` stands for every tag. */
   readonly groupBy?: readonly string[] | undefined;
+  /** Answers only for these, which `selectGroups` gave for the same filter. */
+  readonly groups?: readonly Group[] | undefined;
   readonly fill?: Fill | undefined;
   readonly interpolate?: Interpolation | undefined;
   readonly maxGap?: Duration | undefined;

@@ -37,7 +37,8 @@ function readRemnants(reader: Reader, series: Series, field: string, spans: Span
   };
   const isShort = ({ start, end }: Range): boolean => end - start < SHORTEST_DAY;
   const short = [...spans.starts].map((start, n) => ({ start, end: spans.ends[n]! })).filter(isShort);
-  const sealed = short.length > 0 ? reader.sealed(series, field, { start: short[0]!.start, end: short.at(-1)!.end }) : [];
+  const sealed =
+    short.length > 0 ? reader.sealed(series, field, { start: short[0]!.start, end: short.at(-1)!.end }) : [];
   const sketches = short.length < spans.ends.length ? reader.sketches(series, spans.range) : [];
   const hours = finder(sealed.map(({ period: { start, end }, median }) => ({ start, end, median })));
   const days = finder(

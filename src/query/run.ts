@@ -54,7 +54,7 @@ function prepare(db: Database, query: Query, signal: AbortSignal | undefined): J
     query,
     columns,
     fields: [...new Set(columns.map(({ field }) => field))],
-    groups: selectGroups(db, measurement, filter, columns[0]?.aggregate ? groupBy : ['*', ...groupBy]),
+    groups: query.groups ?? selectGroups(db, measurement, filter, columns[0]?.aggregate ? groupBy : ['*', ...groupBy]),
   };
 }
 
@@ -94,7 +94,10 @@ async function* pointWindowChunks(job: Job, range: Range): AsyncGenerator<Chunk[
     for await (const slices of readGroupRows(scan, [group], fields, range, { descending: query.descending })) {
       for (const { times } of slices) {
         if (wanted === 0) break;
-        const spans = pointSpans(query, unionOfTimes(query.descending ? times.toReversed() : times, EMPTY_COLUMN.times));
+        const spans = pointSpans(
+          query,
+          unionOfTimes(query.descending ? times.toReversed() : times, EMPTY_COLUMN.times),
+        );
         const sheets = await evaluate(scan, query, columns, [group], spans);
         await filler.fill([group], spans, sheets);
         const chunk = chunkOf(query, group, 0, spans, sheets, wanted, true);

@@ -12,7 +12,12 @@ const SERIES_PER_READ = 16;
  * For each group, the field's living points that meet the scan's conditions, pooled in time order, so that a time may
  * repeat. They are held whole: keep a call to a slice made with `readsPoints`.
  */
-export async function groupValues(scan: Scan, groups: readonly Group[], field: string, range: Range): Promise<Column[]> {
+export async function groupValues(
+  scan: Scan,
+  groups: readonly Group[],
+  field: string,
+  range: Range,
+): Promise<Column[]> {
   await pace(scan);
   const series = seriesOf(groups);
   const counts = await readEach(scan, series, (reader, one) => countLivingPoints(reader, one, field, range));

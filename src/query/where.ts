@@ -65,7 +65,12 @@ function operatorTest(key: string, operator: string, operand: unknown): Test {
 function tagFilter(key: string, operator: string, operand: unknown): Filter {
   if (operator === 'not') return { kind: 'not', filter: tagFilter(key, 'eq', operand) };
   if (operator === 'eq') return { kind: 'tag', key, values: valuesOf(key, operand).map(String) };
-  return { kind: 'tagTest', key, id: JSON.stringify({ [operator]: operand }), test: operatorTest(key, operator, operand) };
+  return {
+    kind: 'tagTest',
+    key,
+    id: JSON.stringify({ [operator]: operand }),
+    test: operatorTest(key, operator, operand),
+  };
 }
 
 /** A point that lacks the field meets no condition on it. */

@@ -8,11 +8,15 @@ export async function startMongo(folder: string, ...flags: string[]) {
   const port = await freePort();
   const dbpath = join(folder, `mongo-${port}`);
   await mkdir(dbpath);
-  const settings = ['ttlMonitorSleepSecs=1', 'diagnosticDataCollectionEnabled=false'];
   const args = [
-    ...['--port', String(port), '--bind_ip', '127.0.0.1', '--nounixsocket', '--dbpath', dbpath],
-    ...['--wiredTigerCacheSizeGB', '0.25', '--logpath', `${dbpath}.log`],
-    ...settings.flatMap((setting) => ['--setParameter', setting]),
+    `--port=${port}`,
+    '--bind_ip=127.0.0.1',
+    '--nounixsocket',
+    `--dbpath=${dbpath}`,
+    `--logpath=${dbpath}.log`,
+    '--wiredTigerCacheSizeGB=0.25',
+    '--setParameter=ttlMonitorSleepSecs=1',
+    '--setParameter=diagnosticDataCollectionEnabled=false',
     ...flags,
   ];
   return { ...(await startListening('mongod', args, port)), host: `127.0.0.1:${port}` };

@@ -55,7 +55,7 @@ const columns = fc
       (x) => x,
       Math.fround,
       (x) => x * 0.1 * 10,
-      Math.abs,
+(x) => x / 7, Math.abs,
     ),
     strangers: fc.array(fc.tuple(fc.nat(), fc.double()), { maxLength: 5 }),
   })
@@ -147,11 +147,12 @@ describe('packed numbers', () => {
     ['rare showers', thousand((n) => (n % 97 === 5 ? 0.25 + n / 100 : 0)), 40],
     ['decimals that went through 32 bits', walk(1000, 5).map((value) => Math.fround(value / 100)), 450],
     ['decimals with rounding errors', walk(1000, 5).map((value) => value * 0.01), 600],
+    ['Fahrenheit turned into Celsius', walk(1000, 2).map((value) => (value - 99_900) / 1.8 / 10), 700],
     ['32-bit noise', thousand(() => Math.fround(1 + random())), 2950],
     ['64-bit noise', thousand(() => Math.sqrt(1 + random())), 6500],
   ];
   for (const [name, values, most] of sizes) {
-    it(`packs ${name} in ${most} bytes`, () => {
+    it(`packs ${String(name)} in ${Number(most)} bytes`, () => {
       const size = roundTrip(values);
       assert.ok(size <= most, `it took ${size}`);
     });

@@ -9,7 +9,7 @@ function passes(check) {
   }
 }
 
-const name = fc.string({ unit: fc.constantFrom(...'aabb1, =\\"#°😀\r\t', '__proto__'), minLength: 1, maxLength: 5 });
+const name = fc.string({ unit: fc.constantFrom(...Array.from('aabb1, =\\"#°😀\r\t'), '__proto__'), minLength: 1, maxLength: 5 });
 
 /** Any series that may be stored, thick with signs that need an escape. */
 export const seriesNames = fc
@@ -24,7 +24,7 @@ export const typedValues = fc.oneof(
   fc.tuple(fc.constant('float'), fc.oneof(fc.double({ noNaN: true, noDefaultInfinity: true }), fc.constant(-0))),
   fc.tuple(fc.constant('integer'), fc.oneof(fc.maxSafeInteger(), fc.constantFrom(2 ** 53, -(2 ** 53)))),
   fc.tuple(fc.constant('boolean'), fc.constantFrom(0, 1)),
-  fc.tuple(fc.constant('string'), fc.string({ unit: fc.constantFrom(...'an\\"\n\r, =é') })),
+  fc.tuple(fc.constant('string'), fc.string({ unit: fc.constantFrom(...Array.from('an\\"\n\r, =é')) })),
 );
 
 export const times = fc.oneof(fc.integer({ min: -8.9e15, max: 8.9e15 }), fc.integer(), fc.constant(0));

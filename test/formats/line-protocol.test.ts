@@ -49,7 +49,7 @@ const line = fc
     choice('\n|\n|\r\n|\n\n'),
   )
   .map(([key, fields, time, end]) => `${key} ${fields.join()}${time}${end}`);
-const edit = fc.tuple(fc.nat(), fc.nat(2), fc.constantFrom('', ...' ,="\\\n\r\t\0#-+.e1i'));
+const edit = fc.tuple(fc.nat(), fc.nat(2), fc.constantFrom('', ...Array.from(' ,="\\\n\r\t\0#-+.e1i')));
 const bodies = fc
   .tuple(fc.array(line, { maxLength: 8 }), fc.array(edit, { maxLength: 5 }))
   .map(([lines, edits]) =>

@@ -70,11 +70,11 @@ export class BitReader {
 
   wideAt(position: number, width: number): number {
     let value = 0;
-    for (let done = 0; done < width; done += WORD_BITS) {
-      const mask = (1 << Math.min(width - done, WORD_BITS)) - 1;
-      value += (this.wordAt(position + done) & mask) * POWERS_OF_TWO[done]!;
+    let weight = 1;
+    for (; width > WORD_BITS; width -= WORD_BITS, position += WORD_BITS, weight *= WORD_RANGE) {
+      value += (this.wordAt(position) & (WORD_RANGE - 1)) * weight;
     }
-    return value;
+    return value + (this.wordAt(position) & ((1 << width) - 1)) * weight;
   }
 
   /** Moves the ByteReader past the `position` bits that were read. */

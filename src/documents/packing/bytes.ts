@@ -10,7 +10,7 @@ export class ByteWriter {
   /** May be set back, to drop what was written since. */
   length = 0;
   private buffer = Buffer.allocUnsafe(256);
-  private view = viewOf(this.buffer);
+  private words = viewOf(this.buffer);
 
   reset(): void {
     this.length = 0;
@@ -22,9 +22,9 @@ export class ByteWriter {
       const grown = Buffer.allocUnsafe(Math.max(this.length + count, this.buffer.length * 2));
       this.buffer.copy(grown, 0, 0, this.length);
       this.buffer = grown;
-      this.view = viewOf(grown);
+      this.words = viewOf(grown);
     }
-    return this.view;
+    return this.words;
   }
 
   u8(value: number): void {
@@ -78,9 +78,14 @@ export class ByteWriter {
     this.length = Math.min(second, first + size);
   }
 
-  /** A copy of what was written. */
+  /** What was written, until the next write. */
+  view(): Uint8Array {
+    return this.buffer.subarray(0, this.length);
+  }
+
+  /** A copy of what was written, in a buffer of its own. */
   finish(): Uint8Array {
-    return new Uint8Array(this.buffer.subarray(0, this.length));
+    return new Uint8Array(this.view());
   }
 }
 

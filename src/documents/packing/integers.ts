@@ -52,7 +52,9 @@ function prefersDeltas(values: Float64Array, count: number): boolean {
 }
 
 function greatestDivisor(a: number, b: number): number {
-  return b === 0 ? a : greatestDivisor(b, a % b);
+  if (b === 0) return a;
+  // The remainder of doubles is a slow library call.
+  return greatestDivisor(b, a < 2 ** 31 && b < 2 ** 31 ? (a | 0) % (b | 0) : a % b);
 }
 
 /** The greatest number that divides every value's distance from `base`. */
@@ -63,6 +65,16 @@ function commonStep(values: Float64Array, count: number, base: number): number {
     if (distance !== 0 && !Number.isInteger(distance / step)) step = greatestDivisor(distance, step);
   }
   return step;
+}
+
+/** How many values equal `usual`, or 0 if under half of a sample do. */
+function countUsual(values: Float64Array, count: number, usual: number): number {
+  let sampled = 0;
+  for (let n = 0; n < 16; n++) if (values[(n * count) >> 4] === usual) sampled++;
+  if (sampled < 8) return 0;
+  let found = 0;
+  for (let n = 0; n < count; n++) if (values[n] === usual) found++;
+  return found;
 }
 
 function writeHeader(writer: ByteWriter, flags: number, first: number, base: number, step: number): void {
@@ -121,20 +133,19 @@ function packResiduals(
   mayBeSparse: boolean,
 ): void {
   const middle = roughMedian(values, count);
-  let least = middle;
-  let most = middle;
-  let usual = 0;
+  let least = values[0]!;
+  let most = least;
   for (let n = 0; n < count; n++) {
     const value = values[n]!;
     if (value < least) least = value;
     if (value > most) most = value;
-    usual += Number(value === middle);
   }
-  if (usual === count) return writeHeader(writer, flags | CONSTANT, first, middle, 1);
+  if (least === most) return writeHeader(writer, flags | CONSTANT, first, middle, 1);
 
   const step = commonStep(values, count, middle);
   const width = bitLength((most - least) / step);
-  if (mayBeSparse && usual >= count * SPARSE_SHARE && usual * width > 48) {
+  const usual = mayBeSparse ? countUsual(values, count, middle) : 0;
+  if (usual >= count * SPARSE_SHARE && usual * width > 48) {
     writeHeader(writer, flags | SPARSE, first, middle, 1);
     return packSparse(writer, values, count, middle);
   }
@@ -172,7 +183,7 @@ export function packIntegers(writer: ByteWriter, values: Float64Array, count: nu
 /** Fills the first `count` places of `out`, dividing by `scale` on the way, which saves decimals a pass. */
 export function unpackIntegers(reader: ByteReader, out: Float64Array, count: number, scale = 1): void {
   const flags = reader.u8();
-  let sum = flags & HAS_DELTAS ? reader.signedVarint() : 0;
+  const first = flags & HAS_DELTAS ? reader.signedVarint() : 0;
   const base = flags & HAS_BASE ? reader.signedVarint() : 0;
   const step = flags & HAS_STEP ? reader.varint() : 1;
   const residuals = flags & HAS_DELTAS ? count - 1 : count;
@@ -182,14 +193,24 @@ export function unpackIntegers(reader: ByteReader, out: Float64Array, count: num
   else if (coding === SPARSE) unpackSparse(reader, out, residuals);
   else out.fill(0, 0, residuals);
 
-  if (flags & HAS_DELTAS) {
-    for (let n = 0; n < residuals; n++) {
-      const delta = base + out[n]! * step;
-      out[n] = sum / scale;
-      sum += delta;
-    }
-    out[residuals] = sum / scale;
-  } else {
-    for (let n = 0; n < count; n++) out[n] = (base + out[n]! * step) / scale;
+  if (flags & HAS_DELTAS) addUp(out, count, first, base, step, scale);
+  else for (let n = 0; n < count; n++) out[n] = (base + out[n]! * step) / scale;
+}
+
+/** Turns `count - 1` differences, each `base` and so many steps, into `count` running sums over `scale`. */
+export function addUp(
+  out: Float64Array,
+  count: number,
+  first: number,
+  base: number,
+  step: number,
+  scale: number,
+): void {
+  // Adding zero tells the compiler that the sum is a number, or it would allocate each one.
+  let sum = first + 0;
+  for (let n = 0; n < count; n++) {
+    const delta = base + out[n]! * step;
+    out[n] = sum / scale;
+    sum += delta;
   }
 }

@@ -1,21 +1,21 @@
 import type { ByteReader, ByteWriter } from './bytes.ts';
 import { chooseDigits, NO_DIGITS, packDecimals, SINGLE, unpackDecimals } from './decimals.ts';
+import { packDictionary, suitsDictionary, unpackDictionary } from './dictionary.ts';
 import { packHalves, unpackHalves } from './halves.ts';
 
-/** The first byte of a column that is packed by bit patterns. Any other is a form of decimals. */
+/** The first byte of a column is one of these, or a form of decimals. */
+const DICTIONARY = 30;
 const HALVES = 31;
-/** A 32-bit float that needs this many digits is more likely a rounded decimal than an exact one. */
+/** Values that need this many digits may well have come from a 32-bit float or a conversion. */
 const SUSPECT_DIGITS = 7;
 /** Fewer exceptions than this share are not worth a second try. */
 const FEW_EXCEPTIONS = 1 / 200;
 
 function packAs(writer: ByteWriter, values: Float64Array, form: number): void {
-  if (form === HALVES) {
-    writer.u8(HALVES);
-    packHalves(writer, values);
-  } else {
-    packDecimals(writer, values, form);
-  }
+  if (form !== HALVES && form !== DICTIONARY) return void packDecimals(writer, values, form);
+  writer.u8(form);
+  if (form === HALVES) packHalves(writer, values);
+  else packDictionary(writer, values);
 }
 
 /** The column is already written from `start` on. Replaces it if it is shorter in `form`. */
@@ -30,7 +30,7 @@ export function packNumbers(writer: ByteWriter, values: Float64Array): void {
   if (values.length === 0) return;
   const start = writer.length;
   const digits = chooseDigits(values, false);
-  let mayBeSingle = digits >= SUSPECT_DIGITS;
+  let isPoorFit = digits >= SUSPECT_DIGITS;
   if (digits === NO_DIGITS) {
     packAs(writer, values, HALVES);
   } else {
@@ -41,10 +41,12 @@ export function packNumbers(writer: ByteWriter, values: Float64Array): void {
       const moreDigits = chooseDigits(missed, false);
       if (moreDigits > digits && moreDigits < NO_DIGITS) tryForm(writer, start, values, moreDigits);
       if (exceptions.length > values.length / 4) tryForm(writer, start, values, HALVES);
-      mayBeSingle = true;
+      isPoorFit = true;
     }
   }
-  if (mayBeSingle && values.every((value) => Math.fround(value) === value)) {
+  if (!isPoorFit) return;
+  if (suitsDictionary(values)) tryForm(writer, start, values, DICTIONARY);
+  if (values.every((value) => Math.fround(value) === value)) {
     const singleDigits = chooseDigits(values, true);
     if (singleDigits < NO_DIGITS) tryForm(writer, start, values, singleDigits | SINGLE);
   }
@@ -55,5 +57,6 @@ export function unpackNumbers(reader: ByteReader, out: Float64Array): void {
   if (out.length === 0) return;
   const form = reader.u8();
   if (form === HALVES) unpackHalves(reader, out);
+  else if (form === DICTIONARY) unpackDictionary(reader, out);
   else unpackDecimals(reader, out, form);
 }

@@ -1,6 +1,6 @@
 import { POWERS_OF_TEN } from '../../model/decimal.ts';
 import type { ByteReader, ByteWriter } from './bytes.ts';
-import { INTEGER_LIMIT, packIntegers, unpackIntegers } from './integers.ts';
+import { addUp, INTEGER_LIMIT, packIntegers, unpackIntegers } from './integers.ts';
 import { packNumbers, unpackNumbers } from './numbers.ts';
 import { scratch } from './scratch.ts';
 
@@ -96,21 +96,14 @@ export function unpackTimes(reader: ByteReader, out: Float64Array): void {
   const flags = reader.u8();
   const kind = flags & ~ZEROS;
   if (kind === NUMBERS) return unpackNumbers(reader, out);
-  let time = readRound(reader, flags);
-  if (kind === GAPS) {
-    unpackIntegers(reader, out, count - 1);
-    for (let n = 0; n < count; n++) {
-      const gap = out[n]!;
-      out[n] = time;
-      time += gap;
-    }
-    return;
-  }
-  const period = count > 1 ? readRound(reader, reader.u8()) : 0;
+  const first = readRound(reader, flags);
+  const period = kind !== GAPS && count > 1 ? readRound(reader, reader.u8()) : 0;
   if (kind === JITTERED) {
     unpackIntegers(reader, out, count);
-    for (let n = 0; n < count; n++) out[n] = time + (n * period + out[n]!);
+    for (let n = 0; n < count; n++) out[n] = first + (n * period + out[n]!);
   } else {
-    for (let n = 0; n < count; n++, time += period) out[n] = time;
+    if (kind === GAPS) unpackIntegers(reader, out, count - 1);
+    else out.fill(period);
+    addUp(out, count, first, 0, 1, 1);
   }
 }

@@ -55,7 +55,8 @@ const columns = fc
       (x) => x,
       Math.fround,
       (x) => x * 0.1 * 10,
-(x) => x / 7, Math.abs,
+      (x) => x / 7,
+      Math.abs,
     ),
     strangers: fc.array(fc.tuple(fc.nat(), fc.double()), { maxLength: 5 }),
   })

@@ -9,7 +9,11 @@ function passes(check) {
   }
 }
 
-const name = fc.string({ unit: fc.constantFrom(...Array.from('aabb1, =\\"#°😀\r\t'), '__proto__'), minLength: 1, maxLength: 5 });
+const name = fc.string({
+  unit: fc.constantFrom(...Array.from('aabb1, =\\"#°😀\r\t'), '__proto__'),
+  minLength: 1,
+  maxLength: 5,
+});
 
 /** Any series that may be stored, thick with signs that need an escape. */
 export const seriesNames = fc

@@ -27,6 +27,8 @@ export const LIMITS = {
   /** Each has a log and a head of its own. */
   databases: 1000,
   buckets: 5_000_000,
+  /** The statements of one request, which are parsed whole before any is run. */
+  influxqlChars: MIB,
   /** Of JSON, filters and InfluxQL expressions, which are walked by recursion. */
   nesting: 100,
   /** One summary-only period of one series comes back in one log entry. */

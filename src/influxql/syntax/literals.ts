@@ -113,7 +113,7 @@ export function bindParameters(tokens: readonly IToken[], parameters: Readonly<R
     const name = token.image.slice(1).replaceAll('"', '');
     if (!Object.hasOwn(parameters, name)) throw T.parseError(`missing parameter: ${name.slice(0, 100)}`);
     const bound = tokenFor(parameters[name]);
-    if (!bound) throw T.parseError(`unable to bind parameter ${quote(name)} with the value ${quote(parameters[name])}`);
+    if (!bound) throw T.parseError(`unable to bind parameter ${quote(name)}: give it a string, number or boolean`);
     T.retype(token, bound[0]);
     token.payload = bound[1];
   }

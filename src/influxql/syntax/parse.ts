@@ -1,4 +1,5 @@
 import { EOF, type IOrAlt, type IToken, type TokenType } from 'chevrotain';
+import { LIMITS } from '../../model/limits.ts';
 import { DAY } from '../../time/units.ts';
 import type { MeasurementSource, PolicyOptions, SchemaSubject, ShowSchema, Statement } from './ast.ts';
 import { bindParameters, durationOf, textOf } from './literals.ts';
@@ -290,6 +291,9 @@ let grammar: Grammar | undefined;
 
 /** Reads statements between semicolons, with `parameters` bound to each `$name`. */
 export function parseStatements(text: string, parameters: Readonly<Record<string, unknown>> = {}): Statement[] {
+  if (text.length > LIMITS.influxqlChars) {
+    throw T.parseError(`the text is past the limit of ${LIMITS.influxqlChars} characters; send it in parts`);
+  }
   grammar ??= new Grammar();
   const tokens = T.tokenize(text);
   bindParameters(tokens, parameters);

@@ -1,0 +1,43 @@
+import { type Context, invalid } from './context.ts';
+import { alterPolicy, createDatabase, createPolicy, drop, showDatabases, showPolicies } from './databases.ts';
+import { planSelect } from './plan/plan.ts';
+import { remove } from './remove.ts';
+import { selectInto } from './run/into.ts';
+import { runSelect } from './run/select.ts';
+import { showSchema } from './show.ts';
+import type { Statement } from './syntax/ast.ts';
+import type { Answer } from './table.ts';
+
+/** Runs one statement, which checks the caller's rights on every database that it touches. */
+export async function execute(statement: Statement, context: Context): Promise<Answer | void> {
+  switch (statement.kind) {
+    case 'select': {
+      const plan = await planSelect(statement, context);
+      return statement.into ? selectInto(plan, statement.into, context) : runSelect(plan, context);
+    }
+    case 'show schema':
+      return showSchema(statement, context);
+    case 'show databases':
+      return showDatabases(context);
+    case 'show policies':
+      return showPolicies(statement.database, context);
+    case 'delete':
+    case 'drop series':
+    case 'drop measurement':
+      return remove(statement, context);
+    case 'create database':
+      return createDatabase(statement.name, statement.options, context);
+    case 'create policy':
+      return createPolicy(statement, context);
+    case 'alter policy':
+      return alterPolicy(statement, context);
+    case 'drop database':
+      return drop(statement.name, undefined, context);
+    case 'drop policy':
+      return drop(statement.database, statement.name, context);
+    default:
+      throw invalid(
+        `${'name' in statement && statement.kind === 'unsupported' ? statement.name : statement.kind} is not supported`,
+      );
+  }
+}

@@ -1,0 +1,159 @@
+import type { Measurement, Series } from '../engine/catalog.ts';
+import type { Database } from '../engine/database.ts';
+import type { FieldType } from '../model/batch.ts';
+import type { Range } from '../model/range.ts';
+import type { Tags } from '../model/series-key.ts';
+import { readEach } from '../query/batches.ts';
+import { Caveats } from '../query/caveats.ts';
+import { hasRowConditions } from '../query/conditions.ts';
+import { isTagKey, selectGroups, tagKeys, tagValue } from '../query/select.ts';
+import { UTC } from '../time/zone.ts';
+import { type Context, invalid, openDatabase, openPolicies } from './context.ts';
+import { filterOf } from './plan/filter.ts';
+import { groupKeysOf } from './plan/grouping.ts';
+import { compareText, measurementsNamed, type StoredSource, tagsOf } from './plan/sources.ts';
+import { splitCondition } from './plan/time-range.ts';
+import type { MeasurementSource, Paging, SchemaSubject, ShowSchema } from './syntax/ast.ts';
+import type { Listing } from './table.ts';
+
+/** The series of one measurement that a statement matches, from every retention policy that it names. */
+interface Match {
+  readonly name: string;
+  readonly tags: Tags;
+  readonly parts: (StoredSource & { readonly series: readonly Series[] })[];
+}
+
+/** The measurements that `sources` name, or all of them. Without a policy, every policy of the database is searched. */
+export async function storedSources(
+  context: Context,
+  scope: 'read' | 'write',
+  database: string | undefined,
+  sources: readonly MeasurementSource[],
+): Promise<StoredSource[]> {
+  const found = new Map<Measurement, StoredSource>();
+  for (const source of sources.length > 0 ? sources : [undefined]) {
+    const named = { database: source?.database ?? database, policy: source?.policy };
+    const policies = named.policy
+      ? [await openDatabase(context, scope, named)]
+      : await openPolicies(context, scope, named.database);
+    for (const db of policies) {
+      for (const measurement of measurementsNamed(db, source?.name)) found.set(measurement, { db, measurement });
+    }
+  }
+  return [...found.values()];
+}
+
+async function withDataIn(db: Database, all: readonly Series[], range: Range, context: Context): Promise<Series[]> {
+  const found = await readEach({ db, signal: context.signal, caveats: new Caveats() }, all, (reader, series) =>
+    series.fields.some(
+      (field) =>
+        (reader.neighbour(series, field, range.start, 'from')?.time ?? Infinity) < range.end ||
+        reader.sealed(series, field, range).length > 0,
+    ),
+  );
+  return all.filter((_, n) => found[n]);
+}
+
+async function matchesOf(statement: ShowSchema, context: Context): Promise<Match[]> {
+  const sources = await storedSources(context, 'read', statement.database, statement.sources);
+  const { range, terms } = splitCondition(statement.where, UTC, context.now);
+  const keys = groupKeysOf(statement.groupBy, () => tagsOf(sources));
+  const matches = new Map<string, Match>();
+  for (const { db, measurement } of sources) {
+    const filter = filterOf(db, measurement, terms);
+    if (hasRowConditions(filter)) throw invalid('SHOW takes conditions on tags and a time range, not on fields');
+    for (const { tags, series: all } of selectGroups(db, measurement, filter, keys)) {
+      const isBounded = Number.isFinite(range.start) || Number.isFinite(range.end);
+      const series = isBounded ? await withDataIn(db, all, range, context) : all;
+      if (series.length === 0) continue;
+      const id = [measurement.name, ...keys.map((key) => tags[key])].join('\n');
+      if (!matches.has(id)) matches.set(id, { name: measurement.name, tags, parts: [] });
+      matches.get(id)!.parts.push({ db, measurement, series });
+    }
+  }
+  return [...matches].toSorted(([a], [b]) => compareText(a, b)).map(([, match]) => match);
+}
+
+function sortedOnce(texts: readonly string[]): string[] {
+  return [...new Set(texts)].toSorted();
+}
+
+function keysOf({ parts }: Match, { keys }: ShowSchema): string[] {
+  const isWanted = (key: string): boolean =>
+    !keys || ('kind' in keys.among ? keys.among.pattern.test(key) : keys.among.includes(key)) !== keys.negated;
+  const present = parts.flatMap(({ db, measurement, series }) =>
+    tagKeys(db, measurement).filter((key) => isWanted(key) && series.some((each) => tagValue(db, each, key))),
+  );
+  return sortedOnce(present);
+}
+
+function valuesOf({ parts }: Match, key: string): string[] {
+  const values = parts.flatMap(({ db, measurement, series }) =>
+    isTagKey(db, measurement, key) ? series.map((each) => tagValue(db, each, key)) : [],
+  );
+  return sortedOnce(values).filter((value) => value !== '');
+}
+
+function fieldsOf({ parts }: Match): [string, FieldType][] {
+  const fields = new Map(
+    parts.flatMap(({ measurement }) => [...measurement.fields].map((field) => [field.join('\n'), field])),
+  );
+  return [...fields].toSorted(([a], [b]) => compareText(a, b)).map(([, field]) => field);
+}
+
+const SUBJECTS: Record<SchemaSubject, { columns: string[]; rows(match: Match, statement: ShowSchema): string[][] }> = {
+  measurements: { columns: ['name'], rows: ({ name }) => [[name]] },
+  series: {
+    columns: ['key'],
+    rows: ({ parts }) => sortedOnce(parts.flatMap(({ series }) => series.map(({ key }) => key))).map((key) => [key]),
+  },
+  'field keys': { columns: ['fieldKey', 'fieldType'], rows: fieldsOf },
+  'tag keys': { columns: ['tagKey'], rows: (match, statement) => keysOf(match, statement).map((key) => [key]) },
+  'tag values': {
+    columns: ['key', 'value'],
+    rows: (match, statement) =>
+      keysOf(match, statement).flatMap((key) => valuesOf(match, key).map((value) => [key, value])),
+  },
+};
+
+function paged<Item>(items: readonly Item[], { limit, offset }: Paging): Item[] {
+  return items.slice(offset, limit ? offset + limit : undefined);
+}
+
+function cardinalities(statement: ShowSchema, matches: readonly Match[]): Listing[] {
+  const { subject, cardinality, sources, where, groupBy, limit, offset } = statement;
+  const counts = matches.map((match) => {
+    const rows = SUBJECTS[subject].rows(match, statement);
+    return new Set(rows.map((row) => (subject === 'tag values' ? row[1] : row[0]))).size;
+  });
+  const total = counts.reduce((sum, count) => sum + count, 0);
+  const isWhole = sources.length === 0 && !where && groupBy.length === 0 && !limit && !offset;
+  if ((subject === 'series' || subject === 'measurements') && cardinality === 'estimated' && isWhole) {
+    return [{ columns: ['cardinality estimation'], values: [[total]] }];
+  }
+  if (subject === 'measurements' && groupBy.length === 0)
+    return total ? [{ columns: ['count'], values: [[total]] }] : [];
+  return matches.map(({ name, tags }, n) => ({
+    name,
+    tags,
+    columns: ['count'],
+    values: counts[n] ? [[counts[n]]] : [],
+  }));
+}
+
+export async function showSchema(statement: ShowSchema, context: Context): Promise<Listing[]> {
+  const { subject } = statement;
+  const { columns } = SUBJECTS[subject];
+  const matches = await matchesOf(statement, context);
+  const rowsOf = (match: Match): string[][] => SUBJECTS[subject].rows(match, statement);
+  let listings: Listing[];
+  if (statement.cardinality) listings = cardinalities(statement, matches);
+  else if (subject === 'measurements') listings = [{ name: subject, columns, values: matches.flatMap(rowsOf) }];
+  else if (subject === 'series') listings = [{ columns, values: matches.flatMap(rowsOf) }];
+  else listings = matches.map((match) => ({ name: match.name, columns, values: rowsOf(match) }));
+  const shown = listings.map((listing) => ({ ...listing, values: paged(listing.values, statement) }));
+  return paged(
+    shown.filter(({ values }) => values.length > 0),
+    statement.seriesPaging,
+  );
+}

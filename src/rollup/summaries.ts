@@ -1,4 +1,4 @@
-import type { Column } from '../model/column.ts';
+import { type Column, floats } from '../model/column.ts';
 
 /**
  * The numbers of one row, by their place in it. Integrals are value times microseconds and, like `increase`, cover
@@ -41,6 +41,12 @@ function roundingError(a: number, b: number, sum: number): number {
   return a - (sum - bPart) + (b - bPart);
 }
 
+/** The leading 26 bits of a double. */
+function upperHalf(value: number): number {
+  const scaled = value * (2 ** 27 + 1);
+  return scaled - (scaled - value);
+}
+
 /** A counter that falls has restarted from zero. */
 function counterStep(from: number, to: number): number {
   return to >= from ? to - from : to;
@@ -59,6 +65,13 @@ export class Summaries {
 
   constructor(capacity = 0) {
     this.data = capacity ? new Float64Array(capacity * Stat.Width) : NO_ROWS;
+  }
+
+  /** For short-lived work: cheap to make, but it shares its memory and so must not go into a cache. */
+  static transient(capacity: number): Summaries {
+    const summaries = new Summaries();
+    summaries.data = floats(capacity * Stat.Width);
+    return summaries;
   }
 
   /** Empties the table and keeps its memory. */
@@ -182,6 +195,16 @@ export class Summaries {
     if (from[b + Stat.LongestGap]! > data[a + Stat.LongestGap]!) data[a + Stat.LongestGap] = from[b + Stat.LongestGap]!;
   }
 
+  /** `OffsetSum` is not stored, since the two-part sum holds it. Split in halves, the factors multiply exactly. */
+  restoreOffsetSum(row: number): void {
+    const [count, first] = [this.get(row, Stat.Count), this.get(row, Stat.First)];
+    const [countHigh, firstHigh] = [upperHalf(count), upperHalf(first)];
+    const [countLow, firstLow] = [count - countHigh, first - firstHigh];
+    const difference =
+      this.get(row, Stat.Sum) - countHigh * firstHigh - countHigh * firstLow - countLow * firstHigh - countLow * firstLow;
+    this.data[row * Stat.Width + Stat.OffsetSum] = difference + this.get(row, Stat.SumError);
+  }
+
   private setTexts(row: number, first: string, last: string): void {
     this.texts ??= [];
     this.texts[2 * row] = first;
@@ -195,6 +218,7 @@ export class Summaries {
       summarizeNumbers(data, at, times, values, from, to);
     } else {
       data.fill(0, at + Stat.Count, at + Stat.Width);
+      data[at + Stat.MinTime] = data[at + Stat.MaxTime] = times[from]!;
       this.setTexts(row, values[from]!, values[to - 1]!);
     }
     data[at + Stat.Count] = to - from;

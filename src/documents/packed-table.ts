@@ -1,0 +1,120 @@
+import { floats } from '../model/column.ts';
+import type { Cell } from '../rollup/run-view.ts';
+import type { Summaries } from '../rollup/summaries.ts';
+import { type Period, SCALES } from '../time/calendar.ts';
+import { readDeflatedJson, writeDeflatedJson } from './envelope.ts';
+import { skipSection, writeSection } from './packed-run.ts';
+import { ByteReader, type ByteWriter } from './packing/bytes.ts';
+import { packNumbers, unpackNumbers } from './packing/numbers.ts';
+import { packTexts, unpackTexts } from './packing/texts.ts';
+import { readStatColumn, readTextPairs, STORED_STATS, summariesFrom } from './stat-columns.ts';
+import { EMPTY_TABLE, type Table } from './table.ts';
+
+const HAS_STATS = 1;
+const HAS_TEXTS = 2;
+const HAS_MEDIANS = 4;
+
+export function writeColumn(writer: ByteWriter, values: readonly number[]): void {
+  const column = floats(values.length);
+  column.set(values);
+  packNumbers(writer, column);
+}
+
+export function readColumn(reader: ByteReader, count: number): Float64Array {
+  const values = floats(count);
+  unpackNumbers(reader, values);
+  return values;
+}
+
+export function writePeriods(writer: ByteWriter, periods: readonly Period[]): void {
+  writer.varint(periods.length);
+  if (periods.length === 0) return;
+  writeColumn(writer, periods.map(({ scale }) => SCALES.indexOf(scale)));
+  writeColumn(writer, periods.map(({ start }) => start));
+  writeColumn(writer, periods.map(({ start, end }) => end - start));
+}
+
+export function readPeriods(reader: ByteReader): Period[] {
+  const count = reader.varint();
+  const periods: Period[] = [];
+  if (count === 0) return periods;
+  const [scales, starts, lengths] = [readColumn(reader, count), readColumn(reader, count), readColumn(reader, count)];
+  for (let n = 0; n < count; n++) periods.push({ scale: SCALES[scales[n]!]!, start: starts[n]!, end: starts[n]! + lengths[n]! });
+  return periods;
+}
+
+export function writeTable(writer: ByteWriter, table: Table): void {
+  writePeriods(writer, table.periods);
+  if (table.periods.length === 0) return;
+  const column = floats(table.periods.length);
+  writer.varint(table.fieldCount);
+  for (let field = 0; field < table.fieldCount; field++) {
+    const stats = table.stats(field);
+    const texts = stats && readTextPairs(stats);
+    const medians = table.medians(field);
+    writeSection(writer, (out) => {
+      out.u8((stats ? HAS_STATS : 0) | (texts ? HAS_TEXTS : 0) | (medians ? HAS_MEDIANS : 0));
+      if (medians) packNumbers(out, medians);
+      if (stats) for (const stored of STORED_STATS) packNumbers(out, readStatColumn(stats, stored, column));
+      if (texts) packTexts(out, texts);
+    });
+  }
+  writeSection(writer, (out) => table.views.size > 0 && writeDeflatedJson(out, [...table.views]));
+}
+
+/** Decodes a field only when it is asked for. */
+class PackedTable implements Table {
+  readonly fieldCount: number;
+  private readonly sections: Uint8Array;
+  private cells: Table['views'] | undefined = undefined;
+
+  constructor(
+    readonly periods: readonly Period[],
+    reader: ByteReader,
+  ) {
+    this.fieldCount = reader.varint();
+    const start = reader.at;
+    for (let section = 0; section <= this.fieldCount; section++) skipSection(reader);
+    const length = reader.at - start;
+    reader.at = start;
+    this.sections = reader.bytes(length);
+  }
+
+  get views(): Table['views'] {
+    if (this.cells) return this.cells;
+    const reader = this.readerAt(this.fieldCount);
+    return (this.cells = reader.varint() ? new Map(readDeflatedJson(reader) as [string, Cell[]][]) : EMPTY_TABLE.views);
+  }
+
+  stats(field: number): Summaries | undefined {
+    const { reader, flags } = this.open(field);
+    if (!(flags & HAS_STATS)) return undefined;
+    const column = floats(this.periods.length);
+    if (flags & HAS_MEDIANS) unpackNumbers(reader, column);
+    const summaries = summariesFrom(this.periods, () => (unpackNumbers(reader, column), column));
+    if (flags & HAS_TEXTS) summaries.texts = unpackTexts(reader, 2 * this.periods.length);
+    return summaries;
+  }
+
+  medians(field: number): Float64Array | undefined {
+    const { reader, flags } = this.open(field);
+    return flags & HAS_MEDIANS ? readColumn(reader, this.periods.length) : undefined;
+  }
+
+  private readerAt(section: number): ByteReader {
+    const reader = new ByteReader(this.sections);
+    for (let skipped = 0; skipped < section; skipped++) skipSection(reader);
+    return reader;
+  }
+
+  private open(field: number): { reader: ByteReader; flags: number } {
+    const reader = this.readerAt(Math.min(field, this.fieldCount));
+    reader.varint();
+    return { reader, flags: field < this.fieldCount ? reader.u8() : 0 };
+  }
+}
+
+export function readTable(reader: ByteReader): Table {
+  const periods = readPeriods(reader);
+  return periods.length ? new PackedTable(periods, reader) : EMPTY_TABLE;
+}

@@ -74,6 +74,13 @@ export class Summaries {
     return summaries;
   }
 
+  /** With no room to spare. */
+  copy(): Summaries {
+    const copy = new Summaries();
+    [copy.data, copy.length, copy.texts] = [this.data.slice(0, this.length * Stat.Width), this.length, this.texts?.slice()];
+    return copy;
+  }
+
   /** Empties the table and keeps its memory. */
   clear(): void {
     this.length = 0;
@@ -149,7 +156,10 @@ export class Summaries {
     this.pool(row, source, sourceRow);
   }
 
-  /** Takes in a summary of any other points, such as another series'. Integrals and increases add up, unbridged. */
+  /**
+   * Takes in a summary of any other points, such as another series'. Integrals and increases add up, unbridged. Of
+   * two firsts or lasts at one time the larger wins, so the order of pooling does not matter.
+   */
   pool(row: number, source: Summaries, sourceRow: number): void {
     const { data } = this;
     const from = source.data;
@@ -171,13 +181,15 @@ export class Summaries {
     const shift = from[b + Stat.First]! - data[a + Stat.First]!;
     const meanDistance = shift + (from[b + Stat.OffsetSum]! / countB - data[a + Stat.OffsetSum]! / countA);
     data[a + Stat.SquareSum]! += from[b + Stat.SquareSum]! + (meanDistance * meanDistance * countA * countB) / count;
-    const startsEarlier = from[b + Stat.FirstTime]! < data[a + Stat.FirstTime]!;
+    const earlier = data[a + Stat.FirstTime]! - from[b + Stat.FirstTime]!;
+    const startsEarlier = earlier > 0 || (earlier === 0 && source.first(sourceRow) > this.first(row));
     data[a + Stat.OffsetSum]! += from[b + Stat.OffsetSum]! + (startsEarlier ? -shift * countA : shift * countB);
     if (startsEarlier) {
       takeValueAndTime(data, a + Stat.First, from, b + Stat.First);
       if (this.texts) this.texts[2 * row] = source.texts![2 * sourceRow]!;
     }
-    if (from[b + Stat.LastTime]! >= data[a + Stat.LastTime]!) {
+    const later = from[b + Stat.LastTime]! - data[a + Stat.LastTime]!;
+    if (later > 0 || (later === 0 && source.last(sourceRow) > this.last(row))) {
       takeValueAndTime(data, a + Stat.Last, from, b + Stat.Last);
       if (this.texts) this.texts[2 * row + 1] = source.texts![2 * sourceRow + 1]!;
     }

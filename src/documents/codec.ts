@@ -4,7 +4,11 @@ import { decoding } from './envelope.ts';
 import { decodeJson, type DocumentLabel, encodeJson } from './json.ts';
 import { decodePacked, encodePacked } from './packed.ts';
 
-export function encodeDocument(document: SeriesDocument, encoding: Store['encoding'], label: DocumentLabel): Uint8Array {
+export function encodeDocument(
+  document: SeriesDocument,
+  encoding: Store['encoding'],
+  label: DocumentLabel,
+): Uint8Array {
   return encoding === 'json' ? encodeJson(document, label) : encodePacked(document);
 }
 

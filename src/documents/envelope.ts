@@ -42,7 +42,8 @@ export function pack(write: (writer: ByteWriter) => void): Uint8Array {
 const CHECKSUM_RESIDUE = 0x2144df1c;
 
 export function unpack(key: string, bytes: Uint8Array): ByteReader {
-  if (bytes.length <= CHECKSUM_BYTES || crc32(bytes) !== CHECKSUM_RESIDUE) throw new DamagedError(key, 'its checksum is wrong');
+  if (bytes.length <= CHECKSUM_BYTES || crc32(bytes) !== CHECKSUM_RESIDUE)
+    throw new DamagedError(key, 'its checksum is wrong');
   checkFormat(key, bytes[0]);
   return new ByteReader(bytes, 1);
 }

@@ -63,16 +63,30 @@ function tableToJson(table: Table): JsonTable {
     if (!summaries) return null;
     const columns = STORED_STATS.map((stored) => [stored.name, toJson(readStatColumn(summaries, stored, column))]);
     const medians = table.medians(field);
-    return { ...Object.fromEntries(columns), texts: readTextPairs(summaries), medians: medians && toJson(medians) } as JsonStats;
+    return {
+      ...Object.fromEntries(columns),
+      texts: readTextPairs(summaries),
+      medians: medians && toJson(medians),
+    } as JsonStats;
   });
   return { periods: table.periods, stats, views: [...table.views] };
 }
 
 function tableFromJson({ periods, stats, views }: JsonTable): Table {
   const summaries = stats.map((json) =>
-    json ? Object.assign(summariesFrom(periods, ({ name }) => json[name].map(Number)), { texts: json.texts }) : undefined,
+    json
+      ? Object.assign(
+          summariesFrom(periods, ({ name }) => json[name].map(Number)),
+          { texts: json.texts },
+        )
+      : undefined,
   );
-  return tableOf(periods, summaries, new Map(views), stats.map((json) => json?.medians && fromJson(json.medians)));
+  return tableOf(
+    periods,
+    summaries,
+    new Map(views),
+    stats.map((json) => json?.medians && fromJson(json.medians)),
+  );
 }
 
 function pointsToJson({ runs }: Leaf, { types }: SeriesDetails): JsonPoints | undefined {
@@ -109,7 +123,10 @@ function pointsFromJson({ ts_data: rows = [], micros, negativeZeros = [] }: Part
       values.push(row[field + 1]!);
     });
     if (times.length === 0) return EMPTY_COLUMN;
-    return { times: new Float64Array(times), values: typeof values[0] === 'string' ? (values as string[]) : new Float64Array(values as number[]) };
+    return {
+      times: new Float64Array(times),
+      values: typeof values[0] === 'string' ? (values as string[]) : new Float64Array(values as number[]),
+    };
   });
 }
 
@@ -117,7 +134,9 @@ function contentToJson(content: Content, label: DocumentLabel): Partial<JsonDocu
   if (content.type === 'branch') return { table: tableToJson(content.table), links: content.links };
   const sketches = content.sketches.map((sketch) => ({
     ...sketch,
-    digests: Array.from(sketch.digests, (digest) => (digest ? { count: digest.count, values: toJson(digest.values) } : null)),
+    digests: Array.from(sketch.digests, (digest) =>
+      digest ? { count: digest.count, values: toJson(digest.values) } : null,
+    ),
   }));
   return { ...pointsToJson(content, label), table: tableToJson(content.sealed), sketches, damaged: content.damaged };
 }
@@ -128,14 +147,22 @@ function contentFromJson(json: JsonDocument): Content | undefined {
   if (json.type === 'branch') return { type: 'branch', table, links: json.links! };
   const sketches = json.sketches!.map((sketch) => ({
     ...sketch,
-    digests: sketch.digests.map((digest) => (digest ? { count: digest.count, values: fromJson(digest.values) } : undefined)),
+    digests: sketch.digests.map((digest) =>
+      digest ? { count: digest.count, values: fromJson(digest.values) } : undefined,
+    ),
   }));
   return { type: 'leaf', runs: runsOf(pointsFromJson(json)), sealed: table, sketches, damaged: json.damaged! };
 }
 
 export function encodeJson({ position, content, dropped }: SeriesDocument, label: DocumentLabel): Uint8Array {
   const names = { series: `${label.database}.${label.id}`, fields: label.fields };
-  const json = { type: content?.type ?? 'tombstone', position, ...names, dropped, ...(content && contentToJson(content, label)) };
+  const json = {
+    type: content?.type ?? 'tombstone',
+    position,
+    ...names,
+    dropped,
+    ...(content && contentToJson(content, label)),
+  };
   return encodePlain(json, 'json');
 }
 

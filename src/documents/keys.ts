@@ -28,6 +28,8 @@ export function periodKey(database: number, series: number, period: Period, zone
   if (scale === 'all') return `series::${database}.${series}`;
   const length = LABEL_LENGTHS[scale];
   // The middle keeps its date even if a later edition of the zone's rules moves the period's edges.
-  const label = length ? formatDate(start + Math.floor((end - start) / 2), zone).slice(0, length) : formatTime(start, UTC);
+  const label = length
+    ? formatDate(start + Math.floor((end - start) / 2), zone).slice(0, length)
+    : formatTime(start, UTC);
   return `${scale}::${database}.${series}::${label}`;
 }

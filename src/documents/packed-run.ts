@@ -31,7 +31,8 @@ function packColumns(run: Run): Uint8Array {
   body.reset();
   for (const { values, timeList } of columns) {
     body.varint(2 * timeList + (values instanceof Float64Array ? 0 : 1));
-    if (timeList) writeSection(body, (out) => (values instanceof Float64Array ? packNumbers(out, values) : packTexts(out, values)));
+    if (timeList)
+      writeSection(body, (out) => (values instanceof Float64Array ? packNumbers(out, values) : packTexts(out, values)));
   }
   for (const times of timeLists) {
     writeSection(body, (out) => {
@@ -45,7 +46,8 @@ function packColumns(run: Run): Uint8Array {
 export function writeRun(writer: ByteWriter, run: Run): void {
   const packed = run.packed ?? packColumns(run);
   writer.signedVarint(run.start);
-  for (const number of [run.end - run.start, run.rowCount, run.weight, run.fieldCount, packed.length]) writer.varint(number);
+  for (const number of [run.end - run.start, run.rowCount, run.weight, run.fieldCount, packed.length])
+    writer.varint(number);
   writer.bytes(packed);
 }
 

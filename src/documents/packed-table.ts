@@ -29,9 +29,18 @@ export function readColumn(reader: ByteReader, count: number): Float64Array {
 export function writePeriods(writer: ByteWriter, periods: readonly Period[]): void {
   writer.varint(periods.length);
   if (periods.length === 0) return;
-  writeColumn(writer, periods.map(({ scale }) => SCALES.indexOf(scale)));
-  writeColumn(writer, periods.map(({ start }) => start));
-  writeColumn(writer, periods.map(({ start, end }) => end - start));
+  writeColumn(
+    writer,
+    periods.map(({ scale }) => SCALES.indexOf(scale)),
+  );
+  writeColumn(
+    writer,
+    periods.map(({ start }) => start),
+  );
+  writeColumn(
+    writer,
+    periods.map(({ start, end }) => end - start),
+  );
 }
 
 export function readPeriods(reader: ByteReader): Period[] {
@@ -39,7 +48,8 @@ export function readPeriods(reader: ByteReader): Period[] {
   const periods: Period[] = [];
   if (count === 0) return periods;
   const [scales, starts, lengths] = [readColumn(reader, count), readColumn(reader, count), readColumn(reader, count)];
-  for (let n = 0; n < count; n++) periods.push({ scale: SCALES[scales[n]!]!, start: starts[n]!, end: starts[n]! + lengths[n]! });
+  for (let n = 0; n < count; n++)
+    periods.push({ scale: SCALES[scales[n]!]!, start: starts[n]!, end: starts[n]! + lengths[n]! });
   return periods;
 }
 

@@ -32,7 +32,11 @@ function readBranch(reader: ByteReader): Branch {
   const table = readTable(reader);
   const links = table.periods.map((): Link => {
     const mark = reader.varint();
-    return { position: Math.floor(mark / 2), damaged: mark % 2 === 1, usage: repeat(2 * LEVELS.length, () => reader.varint()) };
+    return {
+      position: Math.floor(mark / 2),
+      damaged: mark % 2 === 1,
+      usage: repeat(2 * LEVELS.length, () => reader.varint()),
+    };
   });
   return { type: 'branch', table, links };
 }
@@ -90,7 +94,15 @@ class PackedLeaf implements Leaf {
 
 export function encodePacked({ position, content, dropped }: SeriesDocument): Uint8Array {
   return pack((writer) => {
-    writer.u8(!content ? Kind.Tombstone : content.type === 'branch' ? Kind.Branch : content.damaged ? Kind.DamagedLeaf : Kind.Leaf);
+    writer.u8(
+      !content
+        ? Kind.Tombstone
+        : content.type === 'branch'
+          ? Kind.Branch
+          : content.damaged
+            ? Kind.DamagedLeaf
+            : Kind.Leaf,
+    );
     writer.varint(position);
     writePeriods(writer, dropped);
     if (content?.type === 'branch') writeBranch(writer, content);

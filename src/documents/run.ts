@@ -48,7 +48,9 @@ export function runsOf(columns: readonly Column[]): Run[] {
     if (!(values instanceof Float64Array)) for (const text of values) weight += 2 * text.length;
   }
   const column = (field: number): Column => columns[field] ?? EMPTY_COLUMN;
-  return [{ start: times[0]!, end: times.at(-1)! + 1, rowCount: times.length, weight, fieldCount: columns.length, column }];
+  return [
+    { start: times[0]!, end: times.at(-1)! + 1, rowCount: times.length, weight, fieldCount: columns.length, column },
+  ];
 }
 
 export function columnOfRuns(runs: readonly Run[], field: number, range: Range): Column {

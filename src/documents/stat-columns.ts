@@ -39,7 +39,10 @@ export function readTextPairs({ texts, length }: Summaries): string[] | undefine
 }
 
 /** The reverse of `readStatColumn`; `column` is called once for each of `STORED_STATS`, in order. */
-export function summariesFrom(periods: readonly Period[], column: (stored: StoredStat) => ArrayLike<number>): Summaries {
+export function summariesFrom(
+  periods: readonly Period[],
+  column: (stored: StoredStat) => ArrayLike<number>,
+): Summaries {
   const summaries = new Summaries(periods.length);
   const { data } = summaries;
   for (const { start, end } of periods) summaries.addRow(start, end);

@@ -25,7 +25,13 @@ export function tableOf(
   views: Table['views'],
   medians: readonly (Float64Array | undefined)[] = [],
 ): Table {
-  return { periods, fieldCount: stats.length, stats: (field) => stats[field], medians: (field) => medians[field], views };
+  return {
+    periods,
+    fieldCount: stats.length,
+    stats: (field) => stats[field],
+    medians: (field) => medians[field],
+    views,
+  };
 }
 
 export const EMPTY_TABLE = tableOf([], [], new Map());
@@ -85,7 +91,20 @@ export function combineRows(
   });
   const views = new Map<string, Cell[]>();
   for (const id of viewIds) {
-    views.set(id, groups.map(({ rows }) => mergeCells(id, rows.map((row) => cellOf(row, id)))));
+    views.set(
+      id,
+      groups.map(({ rows }) =>
+        mergeCells(
+          id,
+          rows.map((row) => cellOf(row, id)),
+        ),
+      ),
+    );
   }
-  return tableOf(groups.map((group) => group.period), stats, views, medians);
+  return tableOf(
+    groups.map((group) => group.period),
+    stats,
+    views,
+    medians,
+  );
 }

@@ -21,6 +21,9 @@ export async function buildViews(database: Database, views: readonly View[]): Pr
     await database.commit(() => ({ rebuilds: series.slice(from, from + SLICE) }));
     await database.fold();
   }
-  const records = [...fresh.map((view) => [BUILT_TABLE, view.name, view.id] as const), ...gone.map((name) => [BUILT_TABLE, name, null] as const)];
+  const records = [
+    ...fresh.map((view) => [BUILT_TABLE, view.name, view.id] as const),
+    ...gone.map((name) => [BUILT_TABLE, name, null] as const),
+  ];
   await database.commit(() => ({ records }));
 }

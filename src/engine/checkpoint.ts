@@ -46,6 +46,8 @@ export function readPages(store: Store, database: number, state: State): Promise
 
 export async function writePages(store: Store, database: number, pages: ReadonlyMap<string, Page>): Promise<void> {
   await mapInLanes([...pages], PAGE_LANES, ([name, page]) =>
-    updatePlain<Page>(store, catalogKey(database, name), (stored) => (stored && stored.position >= page.position ? undefined : page)),
+    updatePlain<Page>(store, catalogKey(database, name), (stored) =>
+      stored && stored.position >= page.position ? undefined : page,
+    ),
   );
 }

@@ -13,7 +13,11 @@ export function coalesce(work: () => Promise<void>): () => Promise<void> {
  * Maps with at most `lanes` calls under way. Unlike `Promise.all`, a failure is thrown only once the calls under way
  * have ended, so that no write of a failed fold outlives it.
  */
-export async function mapInLanes<T, R>(items: readonly T[], lanes: number, work: (item: T) => Promise<R>): Promise<R[]> {
+export async function mapInLanes<T, R>(
+  items: readonly T[],
+  lanes: number,
+  work: (item: T) => Promise<R>,
+): Promise<R[]> {
   if (items.length === 1) return [await work(items[0]!)];
   const results: R[] = [];
   const failures: unknown[] = [];

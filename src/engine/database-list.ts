@@ -38,17 +38,24 @@ export function splitName(name: string): { base: string; policy: string | undefi
 
 export function findListing(list: DatabaseList, name: string): Listing | undefined {
   const { base, policy } = splitName(name);
-  return list.live.find((listing) => listing.base === base && (policy === undefined ? listing.isDefault : listing.policy === policy));
+  return list.live.find(
+    (listing) => listing.base === base && (policy === undefined ? listing.isDefault : listing.policy === policy),
+  );
 }
 
 function checkName(name: string, part: string): void {
-  if (part !== '' && !/^\.\.?$|[/\\\p{Cc}\p{Surrogate}]/u.test(part) && Buffer.byteLength(part) <= MAX_NAME_BYTES) return;
+  if (part !== '' && !/^\.\.?$|[/\\\p{Cc}\p{Surrogate}]/u.test(part) && Buffer.byteLength(part) <= MAX_NAME_BYTES)
+    return;
   const rule = `Use db or db/policy, each of 1 to ${MAX_NAME_BYTES} bytes without slashes or control characters`;
   throw new InputError('bad_database_name', `${quote(name)} cannot name a database. ${rule}.`);
 }
 
 /** Undefined if it is there already. `db/rp` brings the default `db` with it, if that is missing. */
-export function withDatabase(list: DatabaseList, name: string, options: { zone: string; policy?: string }): DatabaseList | undefined {
+export function withDatabase(
+  list: DatabaseList,
+  name: string,
+  options: { zone: string; policy?: string },
+): DatabaseList | undefined {
   if (findListing(list, name)) return undefined;
   const { base, policy: named } = splitName(name);
   const policy = named ?? options.policy ?? FIRST_POLICY;
@@ -59,21 +66,34 @@ export function withDatabase(list: DatabaseList, name: string, options: { zone: 
     return withDatabase(withBase, name, options) ?? withBase;
   }
   if (list.live.length >= LIMITS.databases) {
-    throw new ConflictError('too_many_databases', `${quote(name)} would pass the limit of ${LIMITS.databases} databases. Drop some first.`);
+    throw new ConflictError(
+      'too_many_databases',
+      `${quote(name)} would pass the limit of ${LIMITS.databases} databases. Drop some first.`,
+    );
   }
   const id = list.lastId + 1;
-  return { ...list, lastId: id, live: [...list.live, { id, base, policy, isDefault: named === undefined, zone: options.zone }] };
+  return {
+    ...list,
+    lastId: id,
+    live: [...list.live, { id, base, policy, isDefault: named === undefined, zone: options.zone }],
+  };
 }
 
 export function withDefault(list: DatabaseList, name: string): DatabaseList | undefined {
   const chosen = findListing(list, name);
-  const mark = (listing: Listing): Listing => (listing.base === chosen?.base ? { ...listing, isDefault: listing === chosen } : listing);
+  const mark = (listing: Listing): Listing =>
+    listing.base === chosen?.base ? { ...listing, isDefault: listing === chosen } : listing;
   return chosen && { ...list, live: list.live.map(mark) };
 }
 
 export function withoutDatabase(list: DatabaseList, name: string): DatabaseList | undefined {
   const { base, policy } = splitName(name);
-  const goes = (listing: Listing): boolean => listing.base === base && (policy === undefined || listing.policy === policy);
+  const goes = (listing: Listing): boolean =>
+    listing.base === base && (policy === undefined || listing.policy === policy);
   if (!list.live.some(goes)) return undefined;
-  return { ...list, live: list.live.filter((listing) => !goes(listing)), dropped: [...list.dropped, ...list.live.filter(goes)] };
+  return {
+    ...list,
+    live: list.live.filter((listing) => !goes(listing)),
+    dropped: [...list.dropped, ...list.live.filter(goes)],
+  };
 }

@@ -113,7 +113,8 @@ export class Database {
     const result = await this.writer.write(batch, options?.partial ?? false);
     const stored = batch.rowCount - result.refused.length;
     this.host.counters.pointsWritten += stored;
-    if (stored > 0) this.host.counters.valuesWritten += Math.round((batch.rows.length / batch.rowCount - ROW_HEADER) * stored);
+    if (stored > 0)
+      this.host.counters.valuesWritten += Math.round((batch.rows.length / batch.rowCount - ROW_HEADER) * stored);
     return result;
   }
 
@@ -151,7 +152,8 @@ export class Database {
 
   async *rawEntriesAfter(position: number): AsyncGenerator<Entry> {
     const last = this.position;
-    const gone = (): Error => new UnavailableError('log_trimmed', `The log of ${quote(this.name)} no longer has entry ${position + 1}.`);
+    const gone = (): Error =>
+      new UnavailableError('log_trimmed', `The log of ${quote(this.name)} no longer has entry ${position + 1}.`);
     if (position >= last) return;
     if ((await readState(this.host.store, this.id)).floor > position) throw gone();
     for await (const entry of this.source.log.readFrom(position + 1)) {
@@ -214,11 +216,16 @@ export class Database {
   /** Joins the fold under way, or starts one even without the lease, whose owner may be gone. */
   private async waitForRoom(): Promise<void> {
     let timer: NodeJS.Timeout | undefined;
-    const timeout = new Promise((_, reject) => (timer = setTimeout(reject, this.host.tuning.writeWaitMs, 'it takes too long')));
+    const timeout = new Promise(
+      (_, reject) => (timer = setTimeout(reject, this.host.tuning.writeWaitMs, 'it takes too long')),
+    );
     try {
       await Promise.race([this.folder.current ?? this.folder.fold(), timeout]);
     } catch (error) {
-      throw new UnavailableError('busy', `Too many points are waiting to be folded (${messageOf(error)}). Send again shortly.`);
+      throw new UnavailableError(
+        'busy',
+        `Too many points are waiting to be folded (${messageOf(error)}). Send again shortly.`,
+      );
     } finally {
       clearTimeout(timer);
     }

@@ -10,7 +10,16 @@ import { type Clock, SECOND, systemClock } from '../time/units.ts';
 import { Zone } from '../time/zone.ts';
 import { buildViews } from './build-views.ts';
 import { coalesce } from './concurrency.ts';
-import { type DatabaseList, EMPTY_LIST, findListing, type Listing, splitName, withDatabase, withDefault, withoutDatabase } from './database-list.ts';
+import {
+  type DatabaseList,
+  EMPTY_LIST,
+  findListing,
+  type Listing,
+  splitName,
+  withDatabase,
+  withDefault,
+  withoutDatabase,
+} from './database-list.ts';
 import { Database } from './database.ts';
 import { runFoldJob } from './fold/run-job.ts';
 import { WorkerRunner } from './fold/worker-runner.ts';
@@ -107,7 +116,8 @@ export class Engine {
       const { byName } = this;
       const listing = findListing(this.list, name);
       if (!listing && options?.create) return this.createDatabase(name);
-      if (!listing) throw new NotFoundError('unknown_database', `There is no database ${quote(name)}. The first write creates it.`);
+      if (!listing)
+        throw new NotFoundError('unknown_database', `There is no database ${quote(name)}. The first write creates it.`);
       byName.set(name, (database = await this.open(listing)));
     }
     if (this.store.shared) await database.catchUp();
@@ -229,7 +239,9 @@ export class Engine {
       [database.listing, database.dropped] = [current ?? listing, !current];
       this.opened.set(listing.id, database);
       for (const listener of this.listeners) listener(database);
-      buildViews(database, [...this.views.values()]).catch((error: unknown) => this.report(`Building the views of ${database.name}`, error));
+      buildViews(database, [...this.views.values()]).catch((error: unknown) =>
+        this.report(`Building the views of ${database.name}`, error),
+      );
       return database;
     };
     let opening = this.opening.get(listing.id);
@@ -255,7 +267,8 @@ export class Engine {
     for (const listing of this.list.dropped) {
       const { id, zone } = listing;
       await purgeDatabase({ store, log: await this.logOf(listing), database: id, zone }, this.clock());
-      if (options.logDirectory !== undefined) await rm(path.resolve(options.logDirectory, String(id)), { recursive: true, force: true });
+      if (options.logDirectory !== undefined)
+        await rm(path.resolve(options.logDirectory, String(id)), { recursive: true, force: true });
       await this.changeList((list) => ({ ...list, dropped: list.dropped.filter((other) => other.id !== id) }));
       await store.compact?.();
     }
@@ -287,8 +300,16 @@ function setZone(database: Database, zone: string): Promise<number> {
     if (present === zone) return undefined;
     if (database.catalog.size > 0) {
       const cause = `The database ${quote(database.name)} has data cut by the calendar of ${present}`;
-      throw new ConflictError('zone_fixed', `${cause}, so its zone cannot change to ${quote(zone)}. Pass tz with each query instead.`);
+      throw new ConflictError(
+        'zone_fixed',
+        `${cause}, so its zone cannot change to ${quote(zone)}. Pass tz with each query instead.`,
+      );
     }
-    return { records: [[SETTINGS_TABLE, 'zone', zone], ...Array.from(database.changedDays().keys(), (day) => [DAYS_TABLE, day, null] as const)] };
+    return {
+      records: [
+        [SETTINGS_TABLE, 'zone', zone],
+        ...Array.from(database.changedDays().keys(), (day) => [DAYS_TABLE, day, null] as const),
+      ],
+    };
   });
 }

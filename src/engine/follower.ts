@@ -52,7 +52,10 @@ export class Follower {
     const state = store.shared ? await readState(store, database) : undefined;
     if (state && state.floor >= position) {
       await this.catchUp();
-      throw new UnavailableError('outcome_unknown', 'This instance had fallen behind, and cannot tell whether the write was stored. Send it again.');
+      throw new UnavailableError(
+        'outcome_unknown',
+        'This instance had fallen behind, and cannot tell whether the write was stored. Send it again.',
+      );
     }
     if (won) this.apply(position, entry);
     else await this.catchUp();
@@ -69,7 +72,7 @@ export class Follower {
 
   private async fetch(): Promise<void> {
     const { store, log, database } = this.source;
-    for (let isDone = false; !isDone; ) {
+    for (let isDone = false; !isDone;) {
       const first = this.replica.position + 1;
       const entries = [];
       let bytes = 0;

@@ -33,7 +33,8 @@ export class Leases {
     if (Math.abs(now - (this.renewedAt.get(name) ?? -Infinity)) < RENEW_AFTER) return true;
     this.renewedAt.delete(name);
     // A term that ends too far ahead was written by a clock that has since been set back.
-    const isTaken = (lease: Lease): boolean => lease.owner !== owner && lease.until > now && lease.until < now + 4 * TERM;
+    const isTaken = (lease: Lease): boolean =>
+      lease.owner !== owner && lease.until > now && lease.until < now + 4 * TERM;
     const lease = await updatePlain<Lease>(
       this.store,
       keyOf(name),
@@ -46,7 +47,8 @@ export class Leases {
 
   /** Lets another instance take over at once. */
   async releaseAll(): Promise<void> {
-    const release = (lease: Lease | undefined): Lease | undefined => (lease?.owner === this.owner ? { ...lease, until: 0 } : undefined);
+    const release = (lease: Lease | undefined): Lease | undefined =>
+      lease?.owner === this.owner ? { ...lease, until: 0 } : undefined;
     const options = { expiresAt: new Date(this.clock() / MS + KEEP_MS) };
     await Promise.all([...this.renewedAt.keys()].map((name) => updatePlain(this.store, keyOf(name), release, options)));
     this.renewedAt.clear();

@@ -2,7 +2,13 @@ import { decodePlain, encodePlain } from '../documents/envelope.ts';
 import type { Store, Stored, WriteOptions } from '../store/store.ts';
 
 /** Writes over what was read, or inserts where nothing was. False if someone else has written since. */
-export function writeOver(store: Store, key: string, read: Stored | undefined, bytes: Uint8Array, options?: WriteOptions): Promise<boolean> {
+export function writeOver(
+  store: Store,
+  key: string,
+  read: Stored | undefined,
+  bytes: Uint8Array,
+  options?: WriteOptions,
+): Promise<boolean> {
   return read ? store.replace(key, bytes, read.version, options) : store.insert(key, bytes, options);
 }
 

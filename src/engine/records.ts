@@ -60,7 +60,8 @@ export class Records {
     const changed = new Map<string, Page>();
     for (const [name, { table, keys, changedAt }] of this.pages) {
       const values = this.table(table);
-      if (changedAt > checkpoint) changed.set(name, { table, position, records: Array.from(keys, (key) => [key, values.get(key)]) });
+      if (changedAt > checkpoint)
+        changed.set(name, { table, position, records: Array.from(keys, (key) => [key, values.get(key)]) });
     }
     return changed;
   }

@@ -57,7 +57,8 @@ export class Replica {
   apply(entry: Entry): void {
     const position = ++this.position;
     for (const change of entry.records) this.set(change, position);
-    for (const day of entry.days) this.set([DAYS_TABLE, String(day), { position, at: entry.at } satisfies DayChange], position);
+    for (const day of entry.days)
+      this.set([DAYS_TABLE, String(day), { position, at: entry.at } satisfies DayChange], position);
     this.head.add(position, entry);
   }
 

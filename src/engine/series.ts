@@ -69,7 +69,10 @@ export class Schema implements Shape {
     let slots = this.slotsByShape.get(shape);
     if (slots) return slots;
     const fields = shape.fields.map((field) => this.places.get(field) ?? -1);
-    if (!fields.every((place, n) => place >= 0 && commonType(this.types[place]!, shape.types[n]!) === this.types[place])) return undefined;
+    if (
+      !fields.every((place, n) => place >= 0 && commonType(this.types[place]!, shape.types[n]!) === this.types[place])
+    )
+      return undefined;
     slots = shareSlots({ fields, texts: shape.types.flatMap((type, n) => (type === 'string' ? [n] : [])) });
     this.slotsByShape.set(shape, slots);
     return slots;
@@ -115,7 +118,12 @@ export class Series implements SeriesName {
 
   static from(id: number, record: SeriesRecord): Series {
     if (record instanceof Series) return record;
-    return new Series(id, seriesName(record.measurement, record.tags), Schema.of(record.fields, record.types), record.retired);
+    return new Series(
+      id,
+      seriesName(record.measurement, record.tags),
+      Schema.of(record.fields, record.types),
+      record.retired,
+    );
   }
 
   toJSON(): SeriesRecord {

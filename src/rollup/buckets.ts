@@ -73,7 +73,8 @@ export class Buckets extends BucketCursor {
 
   private rowAt(time: number): number {
     this.moveTo(time);
-    if (this.row < 0 || this.out.get(this.row, Stat.Start) !== this.start) this.row = this.out.addRow(this.start, this.end);
+    if (this.row < 0 || this.out.get(this.row, Stat.Start) !== this.start)
+      this.row = this.out.addRow(this.start, this.end);
     return this.row;
   }
 
@@ -83,6 +84,7 @@ export class Buckets extends BucketCursor {
   }
 
   private reportGap(fromTime: number, fromValue: number, toTime: number, toValue: number): void {
-    if (toTime - fromTime > (this.gaps!.maxGap ?? Infinity)) this.gaps!.gap!(this.row, fromTime, fromValue, toTime, toValue);
+    if (toTime - fromTime > (this.gaps!.maxGap ?? Infinity))
+      this.gaps!.gap!(this.row, fromTime, fromValue, toTime, toValue);
   }
 }

@@ -23,7 +23,8 @@ function valuesAt(digests: readonly Digest[], ranks: ArrayLike<number>): Float64
     .toSorted((a, b) => a.value - b.value);
   let [index, passed] = [0, 0];
   return Float64Array.from(ranks, (rank) => {
-    while (index < samples.length - 1 && passed + samples[index]!.weight <= rank + 0.5) passed += samples[index++]!.weight;
+    while (index < samples.length - 1 && passed + samples[index]!.weight <= rank + 0.5)
+      passed += samples[index++]!.weight;
     return samples[index]!.value;
   });
 }

@@ -26,7 +26,9 @@ export interface SeriesDetails {
 
 export class ViewError extends VarveError {
   constructor(name: string, cause: unknown) {
-    super(422, 'view_failed', `The view ${quote(name)} failed: ${messageOf(cause)}. Mend its file and restart.`, { cause });
+    super(422, 'view_failed', `The view ${quote(name)} failed: ${messageOf(cause)}. Mend its file and restart.`, {
+      cause,
+    });
   }
 }
 
@@ -75,7 +77,10 @@ export function summaryOf(view: View, parts: readonly string[]): unknown {
 export function mergeCells(view: View | undefined, cells: readonly Cell[]): Cell {
   const joined = { parts: cells.flatMap((cell) => cell.parts), whole: cells.every((cell) => cell.whole) };
   if (!view || joined.parts.length < 2) return joined;
-  return unlessViewFails(() => ({ ...joined, parts: [guarded(view, () => stringify(summaryOf(view, joined.parts)))] })) ?? joined;
+  return (
+    unlessViewFails(() => ({ ...joined, parts: [guarded(view, () => stringify(summaryOf(view, joined.parts)))] })) ??
+    joined
+  );
 }
 
 /** A fold must outlive a broken view. The failure is met again, and reported, when the period is read or due to expire. */

@@ -77,7 +77,11 @@ export class Summaries {
   /** With no room to spare. */
   copy(): Summaries {
     const copy = new Summaries();
-    [copy.data, copy.length, copy.texts] = [this.data.slice(0, this.length * Stat.Width), this.length, this.texts?.slice()];
+    [copy.data, copy.length, copy.texts] = [
+      this.data.slice(0, this.length * Stat.Width),
+      this.length,
+      this.texts?.slice(),
+    ];
     return copy;
   }
 
@@ -213,7 +217,11 @@ export class Summaries {
     const [countHigh, firstHigh] = [upperHalf(count), upperHalf(first)];
     const [countLow, firstLow] = [count - countHigh, first - firstHigh];
     const difference =
-      this.get(row, Stat.Sum) - countHigh * firstHigh - countHigh * firstLow - countLow * firstHigh - countLow * firstLow;
+      this.get(row, Stat.Sum) -
+      countHigh * firstHigh -
+      countHigh * firstLow -
+      countLow * firstHigh -
+      countLow * firstLow;
     this.data[row * Stat.Width + Stat.OffsetSum] = difference + this.get(row, Stat.SumError);
   }
 

@@ -8,7 +8,8 @@ interface Failure {
   readonly message: string;
 }
 
-type Message = { id: number; method: string; args: unknown[] } | { id: number; result: unknown } | { id: number; failure: Failure };
+type Message =
+  { id: number; method: string; args: unknown[] } | { id: number; result: unknown } | { id: number; failure: Failure };
 
 function failureOf(error: unknown): Failure {
   const { status, code } = error instanceof VarveError ? error : { status: 500, code: 'fold_failed' };

@@ -67,7 +67,11 @@ export async function openDocument(context: FoldContext, period: Period, parent:
  * What a listed document holds. If it is not the one that its row describes, then either another fold has moved on,
  * which shows in a document above it, or it is lost. A fold outlives a loss, since it would otherwise stop all writes.
  */
-export async function contentOf({ store }: FoldContext, opened: Opened, link: Pick<Link, 'position'>): Promise<Content> {
+export async function contentOf(
+  { store }: FoldContext,
+  opened: Opened,
+  link: Pick<Link, 'position'>,
+): Promise<Content> {
   const { document } = opened;
   if (document?.content && document.position >= link.position) return document.content;
   for (let above = opened.parent; above; above = above.parent) {

@@ -54,7 +54,11 @@ export class Folder {
     if (!span) return false;
     const now = this.host.clock();
     if (this.isLarge || Math.abs(now - span.oldestAt) >= this.host.tuning.foldAfterMs * MS) return true;
-    return now - span.newestAt >= QUIET_MS * MS && head.rowCount >= WORTHWHILE_ROWS && head.rowCount >= WORTHWHILE_ROWS * head.touchedSeries().length;
+    return (
+      now - span.newestAt >= QUIET_MS * MS &&
+      head.rowCount >= WORTHWHILE_ROWS &&
+      head.rowCount >= WORTHWHILE_ROWS * head.touchedSeries().length
+    );
   }
 
   /** Gives the memory of folded rows back, unless a fold is still reading it. */
@@ -98,11 +102,24 @@ export class Folder {
     const { store, views, tuning, clock } = this.host;
     const series = head.touchedSeries();
     const details = new Map<number, SeriesDetails>();
-    for (const one of store.encoding === 'json' || views.size > 0 ? series.flatMap((id) => catalog.byId(id) ?? []) : []) {
+    for (const one of store.encoding === 'json' || views.size > 0
+      ? series.flatMap((id) => catalog.byId(id) ?? [])
+      : []) {
       const { id, measurement, tags, fields, types } = one;
-      if (store.encoding === 'json' || viewsOf(views.values(), measurement).length > 0) details.set(id, { measurement, tags, fields, types });
+      if (store.encoding === 'json' || viewsOf(views.values(), measurement).length > 0)
+        details.set(id, { measurement, tags, fields, types });
     }
-    return { database: this.database, zone: calendar.zone.name, checkpoint, position, now: clock(), head: head.snapshot(), series, details, tuning };
+    return {
+      database: this.database,
+      zone: calendar.zone.name,
+      checkpoint,
+      position,
+      now: clock(),
+      head: head.snapshot(),
+      series,
+      details,
+      tuning,
+    };
   }
 
   private allowedFloor(): number {

@@ -17,9 +17,17 @@ export function firstTimeFrom(columns: readonly Column[], from: number): number 
   return first;
 }
 
-export function periodsWithPoints(calendar: Calendar, scale: Exclude<Scale, 'all'>, columns: readonly Column[]): Period[] {
+export function periodsWithPoints(
+  calendar: Calendar,
+  scale: Exclude<Scale, 'all'>,
+  columns: readonly Column[],
+): Period[] {
   const periods = [];
-  for (let time = firstTimeFrom(columns, -Infinity); time < Infinity; time = firstTimeFrom(columns, periods.at(-1)!.end)) {
+  for (
+    let time = firstTimeFrom(columns, -Infinity);
+    time < Infinity;
+    time = firstTimeFrom(columns, periods.at(-1)!.end)
+  ) {
     periods.push(calendar.periodAt(scale, time));
   }
   return periods;
@@ -28,7 +36,9 @@ export function periodsWithPoints(calendar: Calendar, scale: Exclude<Scale, 'all
 export function withoutPoints(runs: readonly Run[], range: Range): Run[] {
   return runs.flatMap((run) => {
     if (!overlaps(run, range)) return [run];
-    return covers(range, run) ? [] : runsOf(columnsOfRuns([run], ALL_TIME).map((column) => columnWithout(column, range)));
+    return covers(range, run)
+      ? []
+      : runsOf(columnsOfRuns([run], ALL_TIME).map((column) => columnWithout(column, range)));
   });
 }
 
@@ -46,14 +56,24 @@ export function withPoints(context: FoldContext, runs: readonly Run[], columns: 
 }
 
 function sealedTableOf(context: FoldContext, rows: readonly TableRow[]): Table {
-  return combine(context, rows.map((row) => ({ period: periodOf(row), rows: [row] })), 'all views');
+  return combine(
+    context,
+    rows.map((row) => ({ period: periodOf(row), rows: [row] })),
+    'all views',
+  );
 }
 
 /** A delete never cuts a sealed period: that is refused before it is logged. */
 export function withoutRange(context: FoldContext, leaf: Leaf, range: Range): Leaf {
   const rows = rowsOf(decoded(leaf.sealed)).filter((row) => !covers(range, periodOf(row)));
   const sketches = leaf.sketches.filter((sketch) => !covers(range, sketch));
-  return { type: 'leaf', damaged: leaf.damaged, runs: withoutPoints(leaf.runs, range), sealed: sealedTableOf(context, rows), sketches };
+  return {
+    type: 'leaf',
+    damaged: leaf.damaged,
+    runs: withoutPoints(leaf.runs, range),
+    sealed: sealedTableOf(context, rows),
+    sketches,
+  };
 }
 
 /** Joins leaves that follow one another in time. */
@@ -62,7 +82,10 @@ export function joinLeaves(context: FoldContext, leaves: readonly Leaf[]): Leaf 
     type: 'leaf',
     damaged: leaves.some((leaf) => leaf.damaged),
     runs: leaves.flatMap((leaf) => leaf.runs),
-    sealed: sealedTableOf(context, leaves.flatMap((leaf) => rowsOf(decoded(leaf.sealed)))),
+    sealed: sealedTableOf(
+      context,
+      leaves.flatMap((leaf) => rowsOf(decoded(leaf.sealed))),
+    ),
     sketches: leaves.flatMap((leaf) => leaf.sketches),
   };
 }
@@ -84,13 +107,18 @@ export function splitLeaf(context: FoldContext, period: Period, leaf: Leaf): { p
   const rows = rowsOf(decoded(leaf.sealed));
   const { sketches } = leaf;
   const sealedPeriods = sketches.map((sketch) => context.calendar.periodAt(scale, sketch.start));
-  const children = new Map([...periodsWithPoints(context.calendar, scale, columns), ...sealedPeriods].map((child) => [child.start, child]));
+  const children = new Map(
+    [...periodsWithPoints(context.calendar, scale, columns), ...sealedPeriods].map((child) => [child.start, child]),
+  );
   return [...children.values()]
     .toSorted((a, b) => a.start - b.start)
     .map((child) => {
       const starts = ({ start }: Range): boolean => start >= child.start && start < child.end;
       const runs = runsOf(columnsOfRuns(whole ? [whole] : [], child));
-      const sealed = sealedTableOf(context, rows.filter((row) => starts(periodOf(row))));
+      const sealed = sealedTableOf(
+        context,
+        rows.filter((row) => starts(periodOf(row))),
+      );
       return { period: child, leaf: { type: 'leaf', damaged: false, runs, sealed, sketches: sketches.filter(starts) } };
     });
 }

@@ -37,7 +37,8 @@ function sealHours(context: FoldContext, columns: readonly Column[], hours: read
   const stats = columns.map((_, field) => table.stats(field));
   for (const { data } of stats.filter((summaries) => summaries !== undefined)) {
     for (let at = 0; at < data.length; at += Stat.Width) {
-      for (const stat of NOISY_STATS) if (!Number.isInteger(data[at + stat])) data[at + stat] = Number(data[at + stat]!.toPrecision(KEPT_DIGITS));
+      for (const stat of NOISY_STATS)
+        if (!Number.isInteger(data[at + stat])) data[at + stat] = Number(data[at + stat]!.toPrecision(KEPT_DIGITS));
     }
   }
   const medians = columns.map((column) => {
@@ -58,16 +59,27 @@ function mergeSketches(period: Period, sketches: readonly Sketch[]): Sketch {
     const parts = sketches.flatMap((sketch) => sketch.digests[field] ?? []);
     return parts.length > 0 ? mergeDigests(parts) : undefined;
   });
-  return { ...period, digests, archives: Object.fromEntries(sketches.flatMap((sketch) => Object.entries(sketch.archives))) };
+  return {
+    ...period,
+    digests,
+    archives: Object.fromEntries(sketches.flatMap((sketch) => Object.entries(sketch.archives))),
+  };
 }
 
 /** Groups items in time order by the period that each has once those in `range` are widened to `scale`. */
-function widen<T>(context: FoldContext, items: readonly T[], periodOfItem: (item: T) => Period, range: Range, scale: SummaryLevel): { period: Period; rows: T[] }[] {
+function widen<T>(
+  context: FoldContext,
+  items: readonly T[],
+  periodOfItem: (item: T) => Period,
+  range: Range,
+  scale: SummaryLevel,
+): { period: Period; rows: T[] }[] {
   const groups: { period: Period; rows: T[] }[] = [];
   for (const item of items) {
     const own = periodOfItem(item);
     const period = covers(range, own) && isFiner(own.scale, scale) ? context.calendar.periodAt(scale, own.start) : own;
-    if (groups.at(-1)?.period.start !== period.start) groups.push({ period: { scale: period.scale, start: period.start, end: period.end }, rows: [] });
+    if (groups.at(-1)?.period.start !== period.start)
+      groups.push({ period: { scale: period.scale, start: period.start, end: period.end }, rows: [] });
     groups.at(-1)!.rows.push(item);
   }
   return groups;
@@ -86,6 +98,8 @@ export function seal(context: FoldContext, leaf: Leaf, expiry: Expiry): Leaf {
     damaged: leaf.damaged,
     runs: withoutPoints(leaf.runs, expiry),
     sealed: combine(context, widen(context, rows, periodOf, expiry, survivor), 'all views'),
-    sketches: widen(context, sketches, (sketch) => sketch, expiry, unitOf(survivor)).map((group) => mergeSketches(group.period, group.rows)),
+    sketches: widen(context, sketches, (sketch) => sketch, expiry, unitOf(survivor)).map((group) =>
+      mergeSketches(group.period, group.rows),
+    ),
   };
 }

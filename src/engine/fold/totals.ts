@@ -1,6 +1,15 @@
 import type { Leaf, Usage } from '../../documents/document.ts';
 import { columnsOfRuns, type Run } from '../../documents/run.ts';
-import { combineRows, decoded, periodOf, type RowGroup, rowsOf, type Table, tableOf, type TableRow } from '../../documents/table.ts';
+import {
+  combineRows,
+  decoded,
+  periodOf,
+  type RowGroup,
+  rowsOf,
+  type Table,
+  tableOf,
+  type TableRow,
+} from '../../documents/table.ts';
 import { clipColumn, type Column, lowerBound } from '../../model/column.ts';
 import { ALL_TIME, type Range } from '../../model/range.ts';
 import { cellOfPoints, mergeCells, UNBUILT, unlessViewFails } from '../../rollup/run-view.ts';
@@ -14,7 +23,12 @@ export function summarizePoints(context: FoldContext, columns: readonly Column[]
     if (column.times.length === 0) return undefined;
     const summaries = Summaries.transient(periods.length);
     for (const { start, end } of periods) {
-      summaries.addPoints(summaries.addRow(start, end), column, lowerBound(column.times, start), lowerBound(column.times, end));
+      summaries.addPoints(
+        summaries.addRow(start, end),
+        column,
+        lowerBound(column.times, start),
+        lowerBound(column.times, end),
+      );
     }
     return summaries;
   });
@@ -29,10 +43,15 @@ export function summarizePoints(context: FoldContext, columns: readonly Column[]
 }
 
 /** Re-reduces each group to a row. Only the present views are kept, unless the rows are all that is left of their points. */
-export function combine(context: FoldContext, groups: readonly RowGroup[], keep: 'present views' | 'all views' = 'present views'): Table {
+export function combine(
+  context: FoldContext,
+  groups: readonly RowGroup[],
+  keep: 'present views' | 'all views' = 'present views',
+): Table {
   const views = new Map(context.views.map((view) => [view.id, view]));
   const ids = new Set(views.keys());
-  if (keep === 'all views') for (const { rows } of groups) for (const { table } of rows) for (const id of table.views.keys()) ids.add(id);
+  if (keep === 'all views')
+    for (const { rows } of groups) for (const { table } of rows) for (const id of table.views.keys()) ids.add(id);
   return combineRows(groups, ids, (id, cells) => mergeCells(views.get(id), cells));
 }
 
@@ -43,7 +62,11 @@ export function totalOf(context: FoldContext, period: Period, rows: readonly Tab
 /** The stretches of `period` between the rows of `sealed`. */
 function gapsBetween(period: Period, sealed: readonly Range[]): Period[] {
   const edges = [period.start, ...sealed.flatMap(({ start, end }) => [start, end]), period.end];
-  const gaps = Array.from({ length: edges.length / 2 }, (_, n) => ({ ...period, start: edges[2 * n]!, end: edges[2 * n + 1]! }));
+  const gaps = Array.from({ length: edges.length / 2 }, (_, n) => ({
+    ...period,
+    start: edges[2 * n]!,
+    end: edges[2 * n + 1]!,
+  }));
   return gaps.filter(({ start, end }) => start < end);
 }
 
@@ -71,7 +94,12 @@ export function lastTimeOf({ table, row }: TableRow): number {
 export const POINTS_PER_SUMMARY = 4;
 
 /** Shares a document's bytes among the levels that it holds. Summaries of less than an hour count with the points. */
-export function usageOf(bytes: number, runs: readonly Pick<Run, 'rowCount'>[], periods: readonly { scale: Scale }[], below: readonly Usage[] = []): Usage {
+export function usageOf(
+  bytes: number,
+  runs: readonly Pick<Run, 'rowCount'>[],
+  periods: readonly { scale: Scale }[],
+  below: readonly Usage[] = [],
+): Usage {
   const usage = Array.from({ length: 2 * LEVELS.length }, (_, n) => below.reduce((sum, child) => sum + child[n]!, 0));
   const points = runs.reduce((sum, run) => sum + run.rowCount, 0);
   const bytesEach = bytes / (points + POINTS_PER_SUMMARY * periods.length || 1);

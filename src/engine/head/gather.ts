@@ -12,7 +12,9 @@ let offsets = new Int32Array(1024);
 let times = new Float64Array(1024);
 
 export function deletesOf(head: HeadContents, series: number): readonly PlacedEdit[] {
-  return head.edits.size === 0 ? NO_EDITS : (head.edits.get(series)?.filter((edit) => edit.kind === 'delete') ?? NO_EDITS);
+  return head.edits.size === 0
+    ? NO_EDITS
+    : (head.edits.get(series)?.filter((edit) => edit.kind === 'delete') ?? NO_EDITS);
 }
 
 function isDeleted(deletes: readonly PlacedEdit[], address: number, time: number): boolean {
@@ -45,7 +47,7 @@ function findRows(head: HeadContents, series: number, { start, end }: Range): nu
   const firstOffset = (head.start - base) | 0;
   let count = 0;
   let inOrder = true;
-  for (let offset = (head.lastRows[series]! - base) | 0; offset >= firstOffset; ) {
+  for (let offset = (head.lastRows[series]! - base) | 0; offset >= firstOffset;) {
     const segment = segments[offset >>> SEGMENT_BITS]!;
     const word = offset & WORD_MASK;
     const time = segment.floats[word]!;
@@ -94,7 +96,8 @@ class ColumnBuilder {
   }
 
   finish(): Column {
-    const cut = (array: Float64Array): Float64Array => (array.length === this.length ? array : array.subarray(0, this.length));
+    const cut = (array: Float64Array): Float64Array =>
+      array.length === this.length ? array : array.subarray(0, this.length);
     return { times: cut(this.times), values: this.texts ?? cut(this.values) };
   }
 }
@@ -129,7 +132,9 @@ function buildersFor(head: HeadContents, count: number): ColumnBuilder[] {
   }
   const fields: { capacity: number; isText: boolean }[] = [];
   for (const [slots, rows] of uses) {
-    slots.fields.forEach((field, place) => ((fields[field] ??= { capacity: 0, isText: slots.texts.includes(place) }).capacity += rows));
+    slots.fields.forEach(
+      (field, place) => ((fields[field] ??= { capacity: 0, isText: slots.texts.includes(place) }).capacity += rows),
+    );
   }
   return Array.from(fields, (field) => new ColumnBuilder(field?.capacity ?? 0, field?.isText ?? false));
 }
@@ -143,7 +148,8 @@ export function gatherFields(head: HeadContents, series: number, range: Range): 
     const word = offsets[n]! & WORD_MASK;
     const { fields } = slots[integers[2 * word + 3]! >>> 1]!;
     const time = times[n]!;
-    for (let place = 0; place < fields.length; place++) builders[fields[place]!]!.add(time, words[word + ROW_HEADER + place]!, texts);
+    for (let place = 0; place < fields.length; place++)
+      builders[fields[place]!]!.add(time, words[word + ROW_HEADER + place]!, texts);
   }
   return builders.map((builder) => builder.finish());
 }

@@ -1,7 +1,14 @@
 import { ROW_HEADER } from '../../model/batch.ts';
 import type { Block, Entry } from '../log/entry.ts';
 import type { Slots } from '../series.ts';
-import { type HeadContents, type PlacedEdit, returnSegment, type Segment, SEGMENT_WORDS, takeSegment } from './segment.ts';
+import {
+  type HeadContents,
+  type PlacedEdit,
+  returnSegment,
+  type Segment,
+  SEGMENT_WORDS,
+  takeSegment,
+} from './segment.ts';
 
 /** What an entry costs besides its rows, so that many small ones bring on a fold too. */
 const ENTRY_BYTES = 128;
@@ -77,7 +84,7 @@ export class Head implements HeadContents {
     }
     for (const block of entry.blocks) {
       for (let at = 0; at < block.layouts.length; at += 2) this.touch(block.layouts[at]!, position);
-      for (let at = 0; at < block.rows.length; ) at = this.copyRows(block, entry.slots, at);
+      for (let at = 0; at < block.rows.length;) at = this.copyRows(block, entry.slots, at);
       bytes += block.rows.byteLength;
       for (const text of block.texts) bytes += 32 + 2 * text.length;
       rows += block.rowCount;
@@ -120,7 +127,11 @@ export class Head implements HeadContents {
         larger.set(array);
         return larger;
       };
-      [this.lastRows, this.latestTimes, this.changedAt] = [grown(this.lastRows), grown(this.latestTimes), grown(this.changedAt)];
+      [this.lastRows, this.latestTimes, this.changedAt] = [
+        grown(this.lastRows),
+        grown(this.latestTimes),
+        grown(this.changedAt),
+      ];
     }
     this.changedAt[series] = position;
   }

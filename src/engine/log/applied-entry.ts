@@ -67,13 +67,17 @@ export class AppliedEntry {
       const { schema } = series;
       const slots = this.entry.slots[block.layouts[at + 1]!]!;
       if (last?.schema !== schema || last.slots !== slots) {
-        const shape = { fields: slots.fields.map((n) => schema.fields[n]!), types: slots.fields.map((n) => schema.types[n]!) };
+        const shape = {
+          fields: slots.fields.map((n) => schema.fields[n]!),
+          types: slots.fields.map((n) => schema.types[n]!),
+        };
         last = { schema, slots, shape };
       }
       layouts.push({ series, shape: last.shape });
     }
     if (layouts.length === indexes.length) return { ...block, layouts };
-    const widthOf = (layout: number): number => ROW_HEADER + this.entry.slots[block.layouts[2 * layout + 1]!]!.fields.length;
+    const widthOf = (layout: number): number =>
+      ROW_HEADER + this.entry.slots[block.layouts[2 * layout + 1]!]!.fields.length;
     return { ...keepRows(block.rows, widthOf, (layout) => indexes[layout]!), layouts, texts: block.texts };
   }
 }

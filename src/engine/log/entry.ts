@@ -59,12 +59,20 @@ const COPY_BELOW_BYTES = 4096;
 
 /** The entry's bytes in parts; large blocks are not copied. */
 export function encodeEntry(entry: Entry): Uint8Array[] {
-  const blocks = entry.blocks.map((block): BlockHeader => [block.layouts.length, block.rows.length, block.rowCount, block.texts]);
+  const blocks = entry.blocks.map((block): BlockHeader => [
+    block.layouts.length,
+    block.rows.length,
+    block.rowCount,
+    block.texts,
+  ]);
   const json = JSON.stringify({ ...entry, blocks } satisfies Header);
   const jsonBytes = Buffer.byteLength(json);
   const copiesRows = entry.blocks.every(({ rows }) => rows.byteLength < COPY_BELOW_BYTES);
   let at = padded(PREFIX_BYTES + jsonBytes);
-  const size = entry.blocks.reduce((sum, { layouts, rows }) => sum + layouts.byteLength + (copiesRows ? rows.byteLength : 0), at);
+  const size = entry.blocks.reduce(
+    (sum, { layouts, rows }) => sum + layouts.byteLength + (copiesRows ? rows.byteLength : 0),
+    at,
+  );
   const first = Buffer.allocUnsafe(size).fill(0, 0, at);
   const parts: Uint8Array[] = [first];
   first[0] = FORMAT;

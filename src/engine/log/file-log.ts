@@ -31,7 +31,8 @@ function framedAt(file: Buffer, at: number, position: number): Buffer | undefine
 function hasLaterEntry(file: Buffer, at: number, position: number): boolean {
   for (let offset = at + FRAME_BYTES; offset + FRAME_BYTES <= file.length; offset += 8) {
     const later = file.readDoubleLE(offset);
-    if (later > position && Number.isInteger(later) && later - position < file.length && framedAt(file, offset, later)) return true;
+    if (later > position && Number.isInteger(later) && later - position < file.length && framedAt(file, offset, later))
+      return true;
   }
   return false;
 }
@@ -66,7 +67,10 @@ export class FileLog implements Log {
       await syncDirectory(path.dirname(made));
     }
     const starts = (await readdir(directory)).filter((name) => /^\d+\.log$/.test(name)).map((name) => parseInt(name));
-    return new FileLog(directory, starts.toSorted((a, b) => a - b));
+    return new FileLog(
+      directory,
+      starts.toSorted((a, b) => a - b),
+    );
   }
 
   async *readFrom(position: number): AsyncGenerator<Entry> {

@@ -47,7 +47,7 @@ export class StoreLog implements Log {
 
   /** After an unknown outcome the insert is repeated until an entry is there; the token in it says whose it is. */
   private async insert(key: string, bytes: Uint8Array): Promise<boolean> {
-    for (let failures = 0; ; ) {
+    for (let failures = 0; ;) {
       try {
         if (await this.store.insert(key, bytes)) return true;
         if (failures === 0) return false;

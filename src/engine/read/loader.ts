@@ -56,7 +56,10 @@ export class Loader {
   }
 
   child(node: TreeNode, row: number): TreeNode | undefined {
-    return node.children[row] ?? this.want({ tree: node.tree, period: (node.content as Branch).table.periods[row]!, parent: { node, row } });
+    return (
+      node.children[row] ??
+      this.want({ tree: node.tree, period: (node.content as Branch).table.periods[row]!, parent: { node, row } })
+    );
   }
 
   /** `isCurrent` brings the replica up to the newest of the documents, and says whether this loader is still of use. */
@@ -82,13 +85,22 @@ export class Loader {
     return stored && decodeDocument(key, stored.bytes, this.host.store.encoding);
   }
 
-  private install(key: string, { tree, period, parent }: Wanted, stored: Stored | undefined, document: SeriesDocument | undefined): TreeNode {
-    if (parent && (!document?.content || document.position < (parent.node.content as Branch).links[parent.row]!.position)) {
+  private install(
+    key: string,
+    { tree, period, parent }: Wanted,
+    stored: Stored | undefined,
+    document: SeriesDocument | undefined,
+  ): TreeNode {
+    if (
+      parent &&
+      (!document?.content || document.position < (parent.node.content as Branch).links[parent.row]!.position)
+    ) {
       tree.forget();
       throw new MissingChild(key, parent.node.version);
     }
     // A series has no root only until its first fold.
-    if (!stored && !this.replica.head.touches(tree.series) && this.replica.catalog.byId(tree.series)) throw new DamagedError(key, 'it is missing');
+    if (!stored && !this.replica.head.touches(tree.series) && this.replica.catalog.byId(tree.series))
+      throw new DamagedError(key, 'it is missing');
     const bytes = (stored?.bytes.length ?? 0) * (this.host.store.encoding === 'json' ? JSON_FACTOR : 1);
     const node = new TreeNode(tree, key, stored?.version ?? '', period, document?.content ?? EMPTY_BRANCH, bytes);
     return parent ? (parent.node.children[parent.row] ??= node) : (tree.root ??= node);

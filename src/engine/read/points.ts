@@ -28,7 +28,11 @@ function someRow(walk: Walk, stats: Summaries | undefined, fromEnd: boolean, vis
 }
 
 /** A field's living points in the walk's range, in rising order. */
-export function readPoints(walk: Walk, field: number, { limit = Infinity, fromEnd = false }: PointsOptions = {}): Column {
+export function readPoints(
+  walk: Walk,
+  field: number,
+  { limit = Infinity, fromEnd = false }: PointsOptions = {},
+): Column {
   const { range, series } = walk;
   const parts: Column[] = [];
   let count = 0;
@@ -52,7 +56,11 @@ export function readPoints(walk: Walk, field: number, { limit = Infinity, fromEn
   const stored = concatColumns(fromEnd ? parts.toReversed() : parts);
   // Head points beyond a full answer cannot be part of it.
   const isFull = stored.times.length >= limit && limit > 0;
-  const wanted = !isFull ? range : fromEnd ? { start: stored.times[0]!, end: range.end } : { start: range.start, end: stored.times.at(-1)! + 1 };
+  const wanted = !isFull
+    ? range
+    : fromEnd
+      ? { start: stored.times[0]!, end: range.end }
+      : { start: range.start, end: stored.times.at(-1)! + 1 };
   const all = mergeColumns(stored, gatherField(walk.loader.replica.head, series.id, field, wanted));
   const { length } = all.times;
   return fromEnd ? sliceColumn(all, Math.max(0, length - limit), length) : sliceColumn(all, 0, Math.min(length, limit));
@@ -64,7 +72,9 @@ function edgeOfColumn({ times, values }: Column, fromEnd: boolean): Neighbour | 
 }
 
 function edgeOfRow(stats: Summaries, row: number, last: boolean): Neighbour {
-  return last ? { time: stats.get(row, Stat.LastTime), value: stats.last(row) } : { time: stats.get(row, Stat.FirstTime), value: stats.first(row) };
+  return last
+    ? { time: stats.get(row, Stat.LastTime), value: stats.last(row) }
+    : { time: stats.get(row, Stat.FirstTime), value: stats.first(row) };
 }
 
 /** The first or last point in the walk's range. Of a sealed period only its own first and last are known. */
@@ -89,6 +99,10 @@ export function readEdge(walk: Walk, field: number, fromEnd: boolean): Neighbour
     return (content.type === 'leaf' && offer(edgeOfColumn(walk.pointsIn(content, field, range), fromEnd))) || inRows;
   };
   visit(walk.root());
-  const beyond = !best ? range : fromEnd ? { start: best.time, end: range.end } : { start: range.start, end: best.time + 1 };
+  const beyond = !best
+    ? range
+    : fromEnd
+      ? { start: best.time, end: range.end }
+      : { start: range.start, end: best.time + 1 };
   return edgeOfColumn(gatherField(walk.loader.replica.head, walk.series.id, field, beyond), fromEnd) ?? best;
 }

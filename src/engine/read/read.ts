@@ -8,10 +8,16 @@ import { Reader } from './reader.ts';
  * Runs `work` until one run finds all its documents in memory. That run does not yield, so it sees one position:
  * documents at or past the checkpoint, none past the replica, and the head for whatever they may lack.
  */
-export async function readAtOnePosition<T>(host: Host, database: number, follower: Follower, work: (reader: Reader) => T): Promise<T> {
+export async function readAtOnePosition<T>(
+  host: Host,
+  database: number,
+  follower: Follower,
+  work: (reader: Reader) => T,
+): Promise<T> {
   let loader = new Loader(host, database, follower.replica);
   let missed: Set<string> | undefined;
-  const isCurrent = (): boolean => loader.replica === follower.replica && loader.checkpoint === loader.replica.checkpoint;
+  const isCurrent = (): boolean =>
+    loader.replica === follower.replica && loader.checkpoint === loader.replica.checkpoint;
   for (;;) {
     try {
       if (!isCurrent()) loader = new Loader(host, database, follower.replica);

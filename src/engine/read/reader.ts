@@ -6,7 +6,14 @@ import type { Grid } from '../../time/grid.ts';
 import type { Series } from '../series.ts';
 import type { Loader } from './loader.ts';
 import { type Neighbour, type PointsOptions, readEdge, readPoints } from './points.ts';
-import { type NamedSketch, readSealed, readSketches, readUsage, type SealedPeriod, type UsageByLevel } from './sealed.ts';
+import {
+  type NamedSketch,
+  readSealed,
+  readSketches,
+  readUsage,
+  type SealedPeriod,
+  type UsageByLevel,
+} from './sealed.ts';
 import { type SummarizeOptions, SummarizeWalk } from './summarize.ts';
 import { type ViewAnswer, ViewWalk } from './view.ts';
 import { Walk } from './walk.ts';
@@ -16,10 +23,18 @@ export class Reader {
   constructor(private readonly loader: Loader) {}
 
   /** Appends to `out` a row for each bucket with data, in order; without a grid, one row for the range. */
-  summarize(series: Series, field: string, range: Range, grid: Grid | undefined, out: Summaries, options?: SummarizeOptions): void {
+  summarize(
+    series: Series,
+    field: string,
+    range: Range,
+    grid: Grid | undefined,
+    out: Summaries,
+    options?: SummarizeOptions,
+  ): void {
     series = this.current(series);
     const place = series.schema.placeOf(field);
-    if (place !== undefined && range.start < range.end) new SummarizeWalk(this.loader, series, place, range, grid, out, options).run();
+    if (place !== undefined && range.start < range.end)
+      new SummarizeWalk(this.loader, series, place, range, grid, out, options).run();
   }
 
   /** Living points, in rising order. */
@@ -67,9 +82,16 @@ export class Reader {
     return this.loader.replica.catalog.byId(series.id) ?? series;
   }
 
-  private withField<T>(stale: Series, field: string, range: Range, read: (walk: Walk, place: number) => T): T | undefined {
+  private withField<T>(
+    stale: Series,
+    field: string,
+    range: Range,
+    read: (walk: Walk, place: number) => T,
+  ): T | undefined {
     const series = this.current(stale);
     const place = series.schema.placeOf(field);
-    return place === undefined || range.start >= range.end ? undefined : read(new Walk(this.loader, series, range), place);
+    return place === undefined || range.start >= range.end
+      ? undefined
+      : read(new Walk(this.loader, series, range), place);
   }
 }

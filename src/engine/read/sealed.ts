@@ -26,7 +26,9 @@ export type UsageByLevel = Record<Level, { rows: number; bytes: number }>;
 
 /** The leaves that may hold sealed periods of the walk's range, in time order. */
 function sealedLeaves(walk: Walk): { node: TreeNode; leaf: Leaf }[] {
-  const stretches = walk.series.retired.filter((stretch) => overlaps(stretch, walk.range)).map((stretch) => intersect(stretch, walk.range));
+  const stretches = walk.series.retired
+    .filter((stretch) => overlaps(stretch, walk.range))
+    .map((stretch) => intersect(stretch, walk.range));
   const visit = (node: TreeNode | undefined): { node: TreeNode; leaf: Leaf }[] => {
     if (!node) return [];
     if (node.content.type === 'leaf') return [{ node, leaf: node.content }];
@@ -54,15 +56,23 @@ export function readSketches(walk: Walk): NamedSketch[] {
     .flatMap(({ leaf }) => leaf.sketches)
     .filter((sketch) => overlaps(sketch, walk.range) && !walk.isDeleted(sketch))
     .map(({ start, end, digests, archives }) => {
-      const named = walk.series.fields.flatMap((name, field) => (digests[field] ? [[name, digests[field]] as const] : []));
+      const named = walk.series.fields.flatMap((name, field) =>
+        digests[field] ? [[name, digests[field]] as const] : [],
+      );
       return { start, end, digests: new Map(named), archives };
     });
 }
 
 function usageOfLeaf({ bytes }: TreeNode, { runs, sealed }: Leaf, range: Range): Usage {
   const whole = usageOf(bytes, runs, sealed.periods);
-  const inside = runs.map((run) => ({ rowCount: covers(range, run) ? run.rowCount : allTimes(columnsOfRuns([run], range)).length }));
-  const rows = usageOf(0, inside, sealed.periods.filter((period) => covers(range, period)));
+  const inside = runs.map((run) => ({
+    rowCount: covers(range, run) ? run.rowCount : allTimes(columnsOfRuns([run], range)).length,
+  }));
+  const rows = usageOf(
+    0,
+    inside,
+    sealed.periods.filter((period) => covers(range, period)),
+  );
   return rows.map((count, n) => (n % 2 ? (whole[n]! * rows[n - 1]!) / (whole[n - 1] || 1) : count));
 }
 
@@ -74,10 +84,13 @@ export function readUsage(walk: Walk): UsageByLevel {
     if (content.type === 'leaf') return [usageOfLeaf(node, content, walk.range)];
     const { periods } = content.table;
     return periods.flatMap((period, row) => {
-      if (covers(walk.range, period)) return [content.links[row]!.usage, usageOf(node.bytes / periods.length, [], [period])];
+      if (covers(walk.range, period))
+        return [content.links[row]!.usage, usageOf(node.bytes / periods.length, [], [period])];
       return overlaps(walk.range, period) ? visit(walk.loader.child(node, row)) : [];
     });
   };
   const total = usageOf(0, [], [], visit(walk.loader.root(walk.series.id)));
-  return Object.fromEntries(LEVELS.map((level, n) => [level, { rows: total[2 * n]!, bytes: total[2 * n + 1]! }])) as UsageByLevel;
+  return Object.fromEntries(
+    LEVELS.map((level, n) => [level, { rows: total[2 * n]!, bytes: total[2 * n + 1]! }]),
+  ) as UsageByLevel;
 }

@@ -57,11 +57,16 @@ export class SummarizeWalk extends Walk {
   private visit(node: TreeNode | undefined): void {
     if (!node) return;
     const stats = node.stats(this.field);
-    if (node.content.type === 'leaf') return stats ? this.visitSealed(node, node.content, stats) : this.visitLiving(node, node.content, this.range);
+    if (node.content.type === 'leaf')
+      return stats ? this.visitSealed(node, node.content, stats) : this.visitLiving(node, node.content, this.range);
     if (!stats) return;
     // A period that the range cuts may still have all its points inside, but a cut summary-only one must be reported.
     const byPeriod = this.series.retired.length > 0;
-    for (let row = stats.rowFrom(this.range.start); row < stats.length && stats.get(row, Stat.Start) < this.range.end; row++) {
+    for (
+      let row = stats.rowFrom(this.range.start);
+      row < stats.length && stats.get(row, Stat.Start) < this.range.end;
+      row++
+    ) {
       if (!(byPeriod ? this.isPresent(stats, row) : this.isRelevant(stats, row))) continue;
       if (!this.tryToAdd(stats, row, byPeriod)) this.visit(this.child(node, row));
     }
@@ -100,7 +105,11 @@ export class SummarizeWalk extends Walk {
 
   private visitSealed(node: TreeNode, leaf: Leaf, stats: Summaries): void {
     let livingFrom = this.range.start;
-    for (let row = stats.rowFrom(this.range.start); row < stats.length && stats.get(row, Stat.Start) < this.range.end; row++) {
+    for (
+      let row = stats.rowFrom(this.range.start);
+      row < stats.length && stats.get(row, Stat.Start) < this.range.end;
+      row++
+    ) {
       if (!this.isPresent(stats, row)) continue;
       const period = leaf.sealed.periods[row]!;
       this.visitLiving(node, leaf, { start: livingFrom, end: period.start });
@@ -119,12 +128,23 @@ export class SummarizeWalk extends Walk {
   /** No sealed period lies in the window. */
   private visitLiving(node: TreeNode, leaf: Leaf, window: Range): void {
     const { runs } = leaf;
-    if (runs.length === 0 || window.start >= window.end || window.end <= runs[0]!.start || window.start >= runs.at(-1)!.end) return;
+    if (
+      runs.length === 0 ||
+      window.start >= window.end ||
+      window.end <= runs[0]!.start ||
+      window.start >= runs.at(-1)!.end
+    )
+      return;
     const derived = this.derivedOf(node, leaf);
     if (!derived) return this.addPointsIn(leaf, window);
-    for (let row = derived.rowFrom(window.start); row < derived.length && derived.get(row, Stat.Start) < window.end; row++) {
+    for (
+      let row = derived.rowFrom(window.start);
+      row < derived.length && derived.get(row, Stat.Start) < window.end;
+      row++
+    ) {
       const first = derived.get(row, Stat.FirstTime);
-      if (first >= window.end || derived.get(row, Stat.LastTime) < window.start || !this.isRelevant(derived, row)) continue;
+      if (first >= window.end || derived.get(row, Stat.LastTime) < window.start || !this.isRelevant(derived, row))
+        continue;
       if (!this.tryToAdd(derived, row, false)) this.addPointsIn(leaf, intersect(window, spanOf(derived, row)));
     }
   }
@@ -147,7 +167,10 @@ export class SummarizeWalk extends Walk {
     const level = DERIVED_SCALES.find(({ length }) => length >= MIN_POINTS_PER_ROW * spacing);
     if (!level || !isFiner(level.scale, node.period.scale)) return undefined;
     const bucketStart = this.grid?.floor(start) ?? -Infinity;
-    const bucketLength = Math.min(this.range.end - this.range.start, this.grid ? this.grid.next(bucketStart) - bucketStart : Infinity);
+    const bucketLength = Math.min(
+      this.range.end - this.range.start,
+      this.grid ? this.grid.next(bucketStart) - bucketStart : Infinity,
+    );
     // A day may be an hour short.
     if (bucketLength < 0.9 * level.length) return undefined;
     if (known) return known;

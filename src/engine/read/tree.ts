@@ -44,7 +44,11 @@ export class TreeNode {
 }
 
 export function sizeOf(summaries: Summaries): number {
-  return OVERHEAD_BYTES + 8 * Stat.Width * summaries.length + (summaries.texts?.reduce((sum, text) => sum + text.length, 0) ?? 0);
+  return (
+    OVERHEAD_BYTES +
+    8 * Stat.Width * summaries.length +
+    (summaries.texts?.reduce((sum, text) => sum + text.length, 0) ?? 0)
+  );
 }
 
 /** What has been read of one series' documents. */

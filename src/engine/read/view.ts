@@ -75,11 +75,21 @@ export class ViewWalk extends Walk {
 
   private visitLeaf(node: TreeNode, leaf: Leaf): void {
     const living = this.livingOf(node, leaf).map((piece) => ({ ...piece, isSealed: false }));
-    const sealed = leaf.sealed.periods.map((period, row) => ({ period, cell: cellOf({ table: leaf.sealed, row }, this.view.id), isSealed: true }));
-    for (const { period, cell, isSealed } of [...living, ...sealed].toSorted((a, b) => a.period.start - b.period.start)) {
+    const sealed = leaf.sealed.periods.map((period, row) => ({
+      period,
+      cell: cellOf({ table: leaf.sealed, row }, this.view.id),
+      isSealed: true,
+    }));
+    for (const { period, cell, isSealed } of [...living, ...sealed].toSorted(
+      (a, b) => a.period.start - b.period.start,
+    )) {
       if (!this.isWanted(period) || this.tryToAdd(period, cell)) continue;
       if (isSealed) (cell.whole ? this.cut : this.missing).push(period);
-      else this.addPoints(this.series.fields.map((_, field) => this.pointsIn(leaf, field, intersect(period, this.range))), period.end);
+      else
+        this.addPoints(
+          this.series.fields.map((_, field) => this.pointsIn(leaf, field, intersect(period, this.range))),
+          period.end,
+        );
     }
   }
 
@@ -103,7 +113,8 @@ export class ViewWalk extends Walk {
   private tryToAdd(period: Period, cell: Cell): boolean {
     this.addPoints([], period.start);
     if (!cell.whole || firstTimeFrom(this.head, this.headFrom) < period.end) return false;
-    if (this.deletes.some((range) => overlaps(range, period)) || !this.cursor.fits(period.start, period.end - 1)) return false;
+    if (this.deletes.some((range) => overlaps(range, period)) || !this.cursor.fits(period.start, period.end - 1))
+      return false;
     this.addCell(cell);
     return true;
   }
@@ -116,9 +127,19 @@ export class ViewWalk extends Walk {
       mergeColumns(stored[field] ?? EMPTY_COLUMN, clipColumn(this.head[field] ?? EMPTY_COLUMN, window)),
     );
     this.headFrom = Math.max(this.headFrom, end);
-    for (let time = firstTimeFrom(columns, -Infinity); time < Infinity; time = firstTimeFrom(columns, this.cursor.end)) {
+    for (
+      let time = firstTimeFrom(columns, -Infinity);
+      time < Infinity;
+      time = firstTimeFrom(columns, this.cursor.end)
+    ) {
       this.cursor.moveTo(time);
-      this.addCell(cellOfPoints(this.view, this.series, columns.map((column) => clipColumn(column, this.cursor))));
+      this.addCell(
+        cellOfPoints(
+          this.view,
+          this.series,
+          columns.map((column) => clipColumn(column, this.cursor)),
+        ),
+      );
     }
   }
 

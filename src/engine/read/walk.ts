@@ -45,7 +45,8 @@ export class Walk {
   /** Whether a row has points that no one delete has taken and that may lie in the range. */
   isRelevant(stats: Summaries, row: number): boolean {
     if (stats.get(row, Stat.Count) === 0) return false;
-    if (stats.get(row, Stat.LastTime) < this.range.start || stats.get(row, Stat.FirstTime) >= this.range.end) return false;
+    if (stats.get(row, Stat.LastTime) < this.range.start || stats.get(row, Stat.FirstTime) >= this.range.end)
+      return false;
     return this.deletes.length === 0 || !this.isDeleted(spanOf(stats, row));
   }
 
@@ -55,7 +56,8 @@ export class Walk {
     for (const run of runs) {
       if (!overlaps(run, window)) continue;
       // Neighbouring windows mostly fall into one run.
-      if (run !== this.lastRun || field !== this.lastField) [this.lastRun, this.lastField, this.lastColumn] = [run, field, run.column(field)];
+      if (run !== this.lastRun || field !== this.lastField)
+        [this.lastRun, this.lastField, this.lastColumn] = [run, field, run.column(field)];
       parts.push(clipColumn(this.lastColumn, window));
     }
     return this.deletes.reduce(columnWithout, parts.length === 1 ? parts[0]! : concatColumns(parts));
@@ -65,7 +67,8 @@ export class Walk {
   private checked(node: TreeNode | undefined): TreeNode | undefined {
     if (!node?.hasDamage) return node;
     const { content } = node;
-    if (content.type === 'leaf') throw new DamagedError(node.key, 'it could not be read when new points were folded into it');
+    if (content.type === 'leaf')
+      throw new DamagedError(node.key, 'it could not be read when new points were folded into it');
     content.table.periods.forEach((period, row) => {
       if (content.links[row]!.damaged && overlaps(period, this.range) && !this.isDeleted(period)) this.child(node, row);
     });

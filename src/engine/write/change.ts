@@ -45,7 +45,8 @@ function daysWithData({ days, calendar }: Replica, range: Range): number[] {
     return Array.from(days.keys(), Number).filter((start) => start < range.end && day.next(start) > range.start);
   }
   const starts = [];
-  for (let start = day.floor(range.start); start < range.end; start = day.next(start)) if (days.has(String(start))) starts.push(start);
+  for (let start = day.floor(range.start); start < range.end; start = day.next(start))
+    if (days.has(String(start))) starts.push(start);
   return starts;
 }
 
@@ -58,7 +59,10 @@ function addRename(draft: Draft, old: Series, to: SeriesName): void {
   const [series] = present(draft, [old]);
   if (!series) throw new NotFoundError('unknown_series', `There is no series ${quote(old.key)} any more.`);
   if (draft.catalog.byKey(to.key)) {
-    throw new ConflictError('series_exists', `The series ${quote(to.key)} exists already. Choose another name, or delete it first.`);
+    throw new ConflictError(
+      'series_exists',
+      `The series ${quote(to.key)} exists already. Choose another name, or delete it first.`,
+    );
   }
   draft.catalog.claimTypes(to.measurement, series.schema);
   draft.catalog.put(series.id, new Series(series.id, to, series.schema, series.retired));
@@ -89,15 +93,25 @@ function addExpiry(draft: Draft, { series, range: { start, end }, level, basis, 
   const { replica } = draft;
   const survivor = survivorOf(level);
   const grid = replica.calendar.grids[unitOf(survivor ?? 'year')];
-  if (grid.floor(start) !== start || grid.floor(end) !== end) throw new RangeError(`The ${level} level expires only in whole periods.`);
+  if (grid.floor(start) !== start || grid.floor(end) !== end)
+    throw new RangeError(`The ${level} level expires only in whole periods.`);
   if (basis > replica.checkpoint) throw new RangeError('An expiry must rest on a position that has been folded.');
-  const changed = daysWithData(replica, { start, end }).find((day) => draft.days.has(day) || replica.days.get(String(day))!.position > basis);
+  const changed = daysWithData(replica, { start, end }).find(
+    (day) => draft.days.has(day) || replica.days.get(String(day))!.position > basis,
+  );
   if (changed !== undefined) {
-    throw new ConflictError('changed_since', `${formatDate(changed, replica.calendar.zone)} has changed since it was found due to expire.`);
+    throw new ConflictError(
+      'changed_since',
+      `${formatDate(changed, replica.calendar.zone)} has changed since it was found due to expire.`,
+    );
   }
   if (!survivor) return addDelete(draft, { series, range: { start, end }, isExpiry: true });
   const all = present(draft, series);
-  for (const one of all) draft.catalog.put(one.id, new Series(one.id, one, one.schema, retiredWith(one.retired, { start, end, level: survivor })));
+  for (const one of all)
+    draft.catalog.put(
+      one.id,
+      new Series(one.id, one, one.schema, retiredWith(one.retired, { start, end, level: survivor })),
+    );
   draft.edits.push({ series: all.map(({ id }) => id), edit: { kind: 'expire', start, end, level, archives } });
 }
 
@@ -108,7 +122,10 @@ export function addChange(draft: Draft, change: Change): void {
   for (const deletion of change.deletes ?? []) addDelete(draft, deletion);
   for (const expiry of change.expiries ?? []) addExpiry(draft, expiry);
   if (change.rebuilds?.length) {
-    draft.edits.push({ series: present(draft, change.rebuilds).map(({ id }) => id), edit: { kind: 'rebuild', ...WHOLE_HISTORY } });
+    draft.edits.push({
+      series: present(draft, change.rebuilds).map(({ id }) => id),
+      edit: { kind: 'rebuild', ...WHOLE_HISTORY },
+    });
   }
   if (change.batch) draft.addBatch(change.batch, false);
 }

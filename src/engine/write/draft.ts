@@ -139,7 +139,8 @@ function withoutRows(batch: Batch, refusals: readonly Refusal[]): Batch {
   const kept = keepRows(
     batch.rows,
     (layout) => ROW_HEADER + batch.layouts[layout]!.shape.fields.length,
-    (layout, _, row) => (refusals[next]?.row === row ? -++next : (indexes[layout] ??= layouts.push(batch.layouts[layout]!) - 1)),
+    (layout, _, row) =>
+      refusals[next]?.row === row ? -++next : (indexes[layout] ??= layouts.push(batch.layouts[layout]!) - 1),
   );
   return { ...kept, layouts, texts: batch.texts };
 }

@@ -25,17 +25,28 @@ export function retiredWithout(retired: readonly Retired[], range: Range): Retir
 export function retiredWith(retired: readonly Retired[], added: Retired): Retired[] {
   const isCoarser = (stretch: Retired): boolean => LEVELS.indexOf(stretch.level) > LEVELS.indexOf(added.level);
   const coarser = retired.filter(isCoarser);
-  const others = retiredWithout(retired.filter((stretch) => !isCoarser(stretch)), added);
+  const others = retiredWithout(
+    retired.filter((stretch) => !isCoarser(stretch)),
+    added,
+  );
   const joined: Retired[] = [];
-  for (const stretch of [...coarser, ...others, ...coarser.reduce(retiredWithout, [added])].toSorted((a, b) => a.start - b.start)) {
+  for (const stretch of [...coarser, ...others, ...coarser.reduce(retiredWithout, [added])].toSorted(
+    (a, b) => a.start - b.start,
+  )) {
     const last = joined.at(-1);
-    if (last?.end === stretch.start && last.level === stretch.level) joined[joined.length - 1] = { ...last, end: stretch.end };
+    if (last?.end === stretch.start && last.level === stretch.level)
+      joined[joined.length - 1] = { ...last, end: stretch.end };
     else joined.push(stretch);
   }
   return joined;
 }
 
-export function summaryOnlyError(series: Series, time: number, calendar: Calendar, action: 'write' | 'delete'): ConflictError {
+export function summaryOnlyError(
+  series: Series,
+  time: number,
+  calendar: Calendar,
+  action: 'write' | 'delete',
+): ConflictError {
   const unit = unitOf(retiredAt(series.retired, time)!.level);
   const cause = `The ${unit} of ${formatDate(time, calendar.zone)} survives only as a summary in ${quote(series.key)}`;
   const remedy = `Restore it from the archive first, or delete the whole ${unit}`;
@@ -45,6 +56,7 @@ export function summaryOnlyError(series: Series, time: number, calendar: Calenda
 export function checkCutsNoSummary(series: Series, range: Range, calendar: Calendar): void {
   for (const edge of [range.start, range.end]) {
     const stretch = retiredAt(series.retired, edge);
-    if (stretch && calendar.grids[unitOf(stretch.level)].floor(edge) !== edge) throw summaryOnlyError(series, edge, calendar, 'delete');
+    if (stretch && calendar.grids[unitOf(stretch.level)].floor(edge) !== edge)
+      throw summaryOnlyError(series, edge, calendar, 'delete');
   }
 }

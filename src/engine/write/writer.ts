@@ -65,9 +65,17 @@ export class Writer {
     await new Promise(setImmediate);
     while (this.waiting.length > 0) {
       const room = this.waiting[0]!.batch && this.roomInHead();
-      const failure = room && (await room.then(() => undefined, (error: unknown) => ({ error })));
+      const failure =
+        room &&
+        (await room.then(
+          () => undefined,
+          (error: unknown) => ({ error }),
+        ));
       if (failure) {
-        const [batches, others] = [this.waiting.filter(({ batch }) => batch), this.waiting.filter(({ batch }) => !batch)];
+        const [batches, others] = [
+          this.waiting.filter(({ batch }) => batch),
+          this.waiting.filter(({ batch }) => !batch),
+        ];
         this.waiting.splice(0, Infinity, ...others);
         for (const request of batches) request.reject(failure.error);
         continue;
@@ -107,6 +115,9 @@ export class Writer {
         else group[n]!.reject(outcome.error);
       });
     }
-    throw new UnavailableError('busy', 'Other instances are writing to this database too fast for this one to get a turn. Send again.');
+    throw new UnavailableError(
+      'busy',
+      'Other instances are writing to this database too fast for this one to get a turn. Send again.',
+    );
   }
 }

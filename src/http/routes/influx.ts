@@ -86,8 +86,8 @@ export function influxRoutes({ engine, flows }: Services): Route[] {
       policy: first(parameters.rp),
       now: engine.clock(),
       signal: call.signal,
-      may: call.may,
-      authorize: call.authorize,
+      may: (scope, database) => call.may(scope, database),
+      authorize: (scope, database) => call.authorize(scope, database),
       warnings: new Set(),
     };
     const encoder = encoderFor(parameters, call.request.headers.accept);

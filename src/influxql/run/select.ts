@@ -149,9 +149,9 @@ function fineStartOf(plan: Plan, outer?: Condition): Table['fineStart'] {
   return condition.nanosEarlier ? { time: condition.range.start, nanosEarlier: condition.nanosEarlier } : undefined;
 }
 
-export function runSelect(plan: Plan, context: Context): Table {
+export function runSelect(plan: Plan, context: Context, within = ALL_TIME): Table {
   const run = { context, caveats: new Caveats(), budget: new Budget() };
   const { timeName, columns, zone } = plan;
-  const batches = runPlan(plan, run, ALL_TIME, []);
+  const batches = runPlan(plan, run, within, []);
   return { timeName, columns, zone, fineStart: fineStartOf(plan), batches, notes: () => run.caveats.notes(zone) };
 }

@@ -1,0 +1,271 @@
+import { Clauses } from './clauses.ts';
+import { SCHEMAS } from './data.ts';
+import type { Random } from './random.ts';
+
+// What is left out here, and why, is listed under "Differences" in docs/influxdb.md.
+
+function numericCall(c: Clauses) {
+  const name = c.random.of([
+    'mean',
+    'mean',
+    'sum',
+    'count',
+    'min',
+    'max',
+    'first',
+    'last',
+    'median',
+    'spread',
+    'percentile',
+  ]);
+  const percent = name === 'percentile' ? `, ${c.random.of([50, 75, 95, 99.9, 100])}` : '';
+  return `${c.random.chance(0.1) ? name.toUpperCase() : name}(${c.number()}${percent})`;
+}
+
+function aggregate(c: Clauses): string {
+  return c.random.of([
+    () => numericCall(c),
+    () => numericCall(c),
+    () => numericCall(c),
+    () => c.arithmetic(() => numericCall(c)),
+    () => `${c.random.of(['count', 'first', 'last'])}(${c.field()})`,
+    () => `count(distinct(${c.field()}))`,
+    () => `stddev(${c.number()})`,
+    () => `percentile(${c.number()}, ${c.random.between(0, 40)})`,
+    () => `mode(${c.float()})`,
+    () =>
+      `${c.random.of(['mean', 'count', 'max', 'last', 'sum', 'median'])}(${c.random.of(['*', '/[ue]/', '*::field'])})`,
+  ])();
+}
+
+function several(c: Clauses, make: () => string, most = 3) {
+  return Array.from({ length: c.random.chance(0.5) ? 1 : c.random.between(1, most) }, make);
+}
+
+/** InfluxDB pages each call by itself, so only calls whose rows are in step are compared under LIMIT. */
+function pagingFor(c: Clauses, calls: readonly string[]) {
+  const text = calls.join();
+  return text.split('(').length === 2 && !/[*/]/.test(text.slice(text.indexOf('('))) ? c.paging() : '';
+}
+
+function raw(c: Clauses) {
+  const { random } = c;
+  const column = () =>
+    random.of([
+      () => c.field(),
+      () => c.field(),
+      () => c.tag(),
+      () => c.arithmetic(() => c.number()),
+      () => `${random.of(['round', 'floor', 'ceil', 'exp'])}(${c.float()} / 7)`,
+      () => `${c.number()} ${random.of(['%', '/'])} ${random.of([c.number(), '7', '0'])}`,
+      () => `${random.of(['ln', 'log2', 'log10'])}(${c.float()})`,
+      () => `${c.name(random.of(c.numbers))}::${random.of(['integer', 'float'])}`,
+    ])();
+  const list = random.chance(0.25)
+    ? random.of(['*', '*', '*::field', '/e/', `time, ${c.field()}`])
+    : c.aliased(several(c, column, 4));
+  const clauses =
+    c.where(c.someBounds(), { fields: 0.35 }) + c.groupBy(c.groupTags(true)) + random.maybe(0.1, () => ' fill(null)');
+  return `SELECT ${list} FROM ${c.from()}${clauses}${c.order()}${c.paging(0.5)}${c.zone()}`;
+}
+
+function total(c: Clauses) {
+  const calls = several(c, () => aggregate(c)).map((call) =>
+    call.replace(/percentile\([^,]+/gi, `percentile(${c.float()}`),
+  );
+  return `SELECT ${c.aliased(calls)} FROM ${c.from()}${c.where(c.someBounds())}${c.groupBy(c.groupTags())}${c.order()}${c.zone()}`;
+}
+
+function buckets(c: Clauses) {
+  const { random } = c;
+  const calls = several(c, () => aggregate(c));
+  const tags = c.groupTags();
+  const order = c.order();
+  const fills = ['', 'null', 'none', '0', '-1.5', '100'];
+  // InfluxDB's fill(previous) works from the future when descending, and from the series before where a call has no rows.
+  const isPlain = !order.includes('DESC') && !/stddev/.test(calls.join());
+  if (isPlain)
+    fills.push(
+      'linear',
+      ...(tags.length === 0 || pagingFor(c, calls) || /^\w+\([^*/()]+\)$/.test(calls.join())
+        ? ['previous', 'previous']
+        : []),
+    );
+  const fill = random.of(fills).replace(/.+/, ' fill($&)');
+  const bounds = c.bounds().slice(random.chance(0.1) && isPlain ? 1 : 0);
+  const dimensions = random.chance(0.5) ? [c.interval(), ...tags] : [...tags, c.interval()];
+  return `SELECT ${c.aliased(calls)} FROM ${c.from()}${c.where(bounds)}${c.groupBy(dimensions)}${fill}${order}${pagingFor(c, calls)}`;
+}
+
+function zonedBuckets(c: Clauses) {
+  const interval = `time(${c.random.of(['1d', '1d', '1h', '30m', '6h', '12h'])})`;
+  const fill = c.random.of(['', ' fill(none)', ' fill(0)']);
+  return `SELECT ${numericCall(c)} FROM ${c.from()}${c.where(c.bounds())}${c.groupBy([interval, ...c.groupTags()])}${fill}${c.zone(1)}`;
+}
+
+function selector(c: Clauses) {
+  const { random } = c;
+  const call = random.of([
+    () => `${random.of(['min', 'max', 'first', 'last'])}(${c.schema.sharesTimes ? c.float() : c.number()})`,
+    () => `${random.of(['first', 'last'])}(${c.schema.sharesTimes ? c.float() : c.field()})`,
+    () => `percentile(${c.float()}, ${random.between(1, 100)})`,
+    () => `${random.of(['top', 'bottom'])}(${c.schema.sharesTimes ? c.float() : c.number()}, ${random.between(1, 3)})`,
+    () => `${random.of(['top', 'bottom'])}(${c.float()}, ${random.of(c.tags)}, ${random.between(1, 3)})`,
+  ])();
+  const beside = random.maybe(
+    0.6,
+    () => `, ${random.chance(0.2) ? '*' : several(c, () => (random.chance(0.5) ? c.tag() : c.field())).join(', ')}`,
+  );
+  const inBuckets = random.chance(0.4);
+  const where = c.where(inBuckets ? c.bounds() : c.someBounds());
+  const groupBy = c.groupBy([...(inBuckets ? [c.interval()] : []), ...c.groupTags()]);
+  const fill = inBuckets ? random.of(['', ' fill(none)']) : '';
+  return `SELECT ${call}${beside} FROM ${c.from()}${where}${groupBy}${fill}${c.order()}${c.paging(0.2)}`;
+}
+
+function distinct(c: Clauses) {
+  const inBuckets = c.random.chance(0.4);
+  const groupBy = c.groupBy([...(inBuckets ? [c.interval()] : []), ...c.groupTags(true)]);
+  const call = c.random.of([`distinct(${c.field()})`, `DISTINCT ${c.random.of(c.schema.floats.slice(0, 1))}`]);
+  return `SELECT ${call} FROM ${c.from()}${c.where(c.bounds())}${groupBy}${c.paging()}`;
+}
+
+function transform(c: Clauses, argument: string) {
+  const { random } = c;
+  const unit = () => random.maybe(0.7, () => `, ${random.of(['1s', '1m', '1h', '1d', '500ms'])}`);
+  return random.of([
+    () => `${random.of(['', 'non_negative_'])}derivative(${argument}${unit()})`,
+    () => `${random.of(['', 'non_negative_'])}difference(${argument})`,
+    () => `moving_average(${argument}, ${random.between(2, 5)})`,
+    () => `cumulative_sum(${argument})`,
+    () => `elapsed(${argument}${unit()})`,
+  ])();
+}
+
+function transformedPoints(c: Clauses) {
+  const calls = several(c, () => transform(c, c.number()) + c.random.maybe(0.2, () => ' * 8'), 2);
+  const clauses = c.where(c.someBounds()) + c.groupBy(c.groupTags(true));
+  return `SELECT ${c.aliased(calls)} FROM ${c.from()}${clauses}${c.order()}${pagingFor(c, calls)}`;
+}
+
+function transformedBuckets(c: Clauses) {
+  const { random } = c;
+  const calls = several(c, () => transform(c, numericCall(c)) + random.maybe(0.2, () => ' / 1000'), 2);
+  if (random.chance(0.2)) calls.unshift(numericCall(c));
+  const order = c.order();
+  const fill = random.of([
+    '',
+    '',
+    ' fill(null)',
+    ' fill(none)',
+    ' fill(0)',
+    calls.length > 1 || order ? '' : ' fill(previous)',
+  ]);
+  const clauses = c.where(c.bounds()) + c.groupBy([c.interval(), ...c.groupTags()]) + fill;
+  return `SELECT ${c.aliased(calls)} FROM ${c.from()}${clauses}${order}${calls.length === 1 ? c.paging() : ''}`;
+}
+
+/** One series or none at all in GROUP BY, and no empty bucket: InfluxDB's integral goes wrong otherwise. */
+function integral(c: Clauses) {
+  const call = `integral(${c.name(c.schema.floats[0]!)}${c.random.of(['', ', 1h', ', 1m'])})`;
+  const one = c.schema.sharesTimes ? ["host = 'a'", "core = '1'"] : [];
+  if (c.random.chance(0.6)) return `SELECT ${call} FROM ${c.from()}${c.where([...one, ...c.someBounds()])}`;
+  return `SELECT ${call} FROM ${c.from()}${c.where([...one, ...c.bounds()], { fields: 0, tags: 0 })} GROUP BY time(2d)`;
+}
+
+function subquery(c: Clauses) {
+  const { random } = c;
+  const bounds = c.bounds();
+  const tags = c.schema.sharesTimes || random.chance(0.7) ? c.tags : [];
+  const outerTags = tags.length > 0 && random.chance(0.5) ? [random.of(tags)] : [];
+  const outerCall = () =>
+    `${random.of(['mean', 'sum', 'count', 'median', 'spread'])}(v)${random.of(['', '', ', max(v)', ', min(v) * 2'])}`;
+  const filter = random.maybe(0.3, () => `v ${random.of(['>', '<'])} ${random.between(0, 25)}`);
+  const where = (terms: readonly string[]) =>
+    [filter, ...terms].filter(Boolean).join(' AND ').replace(/.+/, ' WHERE $&');
+  const step = random.of(['2h', '3h', '6h']);
+  const bucketed = (call: string, innerBounds: readonly string[]) =>
+    `(SELECT ${call} AS v FROM ${c.from()}${c.where(innerBounds)}${c.groupBy([`time(${step})`, ...tags])}${random.of(['', '', ' fill(none)', ' fill(0)'])})`;
+  const wholeDays = [`time >= '2024-03-${random.between(28, 30)}'`, `time < '2024-04-0${random.between(1, 4)}'`];
+  const outerBuckets = c.groupBy([`time(${random.of(['6h', '12h', '1d'])})`, ...outerTags]);
+  const totals = `(SELECT ${numericCall(c).replace(/percentile\([^,]+/i, `percentile(${c.float()}`)} AS v FROM ${c.from()}${c.where(c.someBounds())}${c.groupBy(tags)})`;
+  const points = `(SELECT ${c.arithmetic(() => c.name(c.schema.floats[0]!))} AS v, ${c.field()} AS w FROM ${c.from()}${c.where([])})`;
+  return random.of([
+    () => `SELECT ${outerCall()} FROM ${totals}${where([])}${c.groupBy(outerTags)}`,
+    () => `SELECT ${random.of(['*', 'v', 'v * 2 AS twice'])} FROM ${totals}${where([])}${c.groupBy(tags)}`,
+    () => `SELECT top(v, ${random.of(c.tags)}, 2) FROM (SELECT mean(${c.float()}) AS v FROM ${c.from()} GROUP BY *)`,
+    () => `SELECT ${outerCall()} FROM ${bucketed(numericCall(c), bounds)}${where([])}${c.groupBy(outerTags)}`,
+    () =>
+      `SELECT ${outerCall()} FROM ${bucketed(numericCall(c), random.of([[], wholeDays]))}${where(wholeDays)}${outerBuckets}`,
+    () =>
+      `SELECT ${outerCall()} FROM ${bucketed(transform(c, numericCall(c)), wholeDays)}${where(wholeDays)}${outerBuckets}`,
+    () => `SELECT * FROM ${bucketed(numericCall(c), bounds)}${where([])}${c.groupBy(tags)}${c.paging()}`,
+    () => `SELECT ${transform(c, 'v')} FROM ${bucketed(numericCall(c), bounds)}${c.groupBy(tags)}`,
+    () => `SELECT ${outerCall()} FROM ${points}${where(bounds)}${random.of([outerBuckets, ''])}`,
+    () =>
+      `SELECT ${random.of(['v', 'v + 1, w', '*', 'w'])} FROM ${points}${where(bounds)}${c.groupBy(
+        c
+          .groupTags(true)
+          .filter((tag) => tag !== '*')
+          .concat(c.schema.sharesTimes ? c.tags : []),
+      )}${c.order()}${c.paging()}`,
+    () => `SELECT max(m) FROM (SELECT mean(v) AS m FROM ${points}${where(bounds)} GROUP BY time(${step}))`,
+    () =>
+      `SELECT sum(v) FROM (SELECT ${numericCall(c)} AS v FROM ${c.from()}${c.groupBy(tags)})${where(wholeDays)}${outerBuckets}`,
+  ])();
+}
+
+function seriesLimit(c: Clauses) {
+  const list = c.random.of([
+    c.name(c.schema.floats[0]!),
+    numericCall(c).replace(/percentile\([^,]+/i, `percentile(${c.float()}`),
+  ]);
+  const limits = ` LIMIT 2 SLIMIT ${c.random.between(1, 3)}${c.random.maybe(0.5, () => ` SOFFSET ${c.random.between(0, 3)}`)}`;
+  return `SELECT ${list} FROM ${c.from()}${c.where([], { fields: 0 })} GROUP BY *${c.order()}${limits}`;
+}
+
+function measurements(c: Clauses) {
+  const { random } = c;
+  const from = random.of(['air, "°C"', '/^(air|meter|°C)$/', 'meter, air', '"°C", nosuch']);
+  const list = random.of(['temp', '*', 'mean(temp)', 'last(*)', 'count(temp), max(power)', 'max(temp), id']);
+  const where = c.bounds().join(' AND ') + random.of(['', " AND id != 'in'", ' AND temp > 10']);
+  return `SELECT ${list} FROM ${from} WHERE ${where}${random.of(['', ' GROUP BY *', ' GROUP BY id'])}${c.order()}${list.includes('(') ? '' : c.paging(0.8)}`;
+}
+
+function show(c: Clauses) {
+  const { random } = c;
+  const on = random.maybe(0.2, () => ' ON random');
+  const from = random.maybe(
+    0.7,
+    () => ` FROM ${random.of([c.name(c.schema.name), '/a/', `autogen.${c.name(c.schema.name)}`])}`,
+  );
+  const where = c.where([], { fields: 0, tags: 0.5 });
+  const tag = () => `"${random.of(c.tags)}"`;
+  const key = random.of([`= ${tag()}`, `= ${tag()}`, `IN (${tag()}, ${tag()})`, '=~ /o/', `!= ${tag()}`, '!~ /r/']);
+  const paging = random.maybe(0.3, () => ` LIMIT ${random.between(1, 4)}${random.maybe(0.5, () => ' OFFSET 1')}`);
+  const named = random.of(['', ' WITH MEASUREMENT =~ /(?i)A/', ` WITH MEASUREMENT = "${random.of(SCHEMAS).name}"`]);
+  const hasTag = random.maybe(0.4, () => ` WHERE ${tag()} ${random.of(["= 'a'", "= 'hall'", '=~ /[0-9a]/'])}`);
+  return random.of([
+    `SHOW MEASUREMENTS${on}${named}${hasTag}${paging}`,
+    `SHOW FIELD KEYS${on}${from}${paging}`,
+    `SHOW TAG KEYS${on}${from}${where}${paging}`,
+    `SHOW TAG VALUES${on}${from} WITH KEY ${key}${where}${paging}`,
+    `SHOW TAG VALUES${on}${from} WITH KEY = ${tag()} WHERE time > '2024-03-01'`,
+    `SHOW SERIES${on}${from}${where}${paging}`,
+    `SHOW TAG VALUES EXACT CARDINALITY${on}${from} WITH KEY ${key}`,
+    `SHOW ${random.of(['SERIES', 'TAG KEY', 'FIELD KEY', 'MEASUREMENT'])} EXACT CARDINALITY${on}${from}`,
+  ]);
+}
+
+// prettier-ignore
+const KINDS = [
+  raw, raw, raw, total, total, buckets, buckets, buckets, buckets, zonedBuckets, selector, selector, distinct,
+  transformedPoints, transformedBuckets, transformedBuckets, integral, subquery, subquery, subquery, seriesLimit,
+  measurements, show, show,
+];
+
+/** A statement about the generated data in the database `random`; now and then two. */
+export function randomStatement(random: Random): string {
+  const statement = random.of(KINDS)(new Clauses(random));
+  return random.chance(0.02) ? `${statement}; ${randomStatement(random)}` : statement;
+}

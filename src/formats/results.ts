@@ -5,11 +5,12 @@ import type { Stretch } from '../query/plan.ts';
 import { formatTime } from '../time/format-time.ts';
 import type { Zone } from '../time/zone.ts';
 import { csvCell } from './csv-cell.ts';
-import { jsonText } from './results-number.ts';
+import { numberText } from './results-number.ts';
 
 /** An answer up to this long goes out as one piece, with its length and, if it fails, a proper status. */
 const WHOLE_ANSWER_CHARS = 1024 * 1024;
 const PIECE_CHARS = 64 * 1024;
+const UTC_NAMES = /^(Etc\/)?(UTC|UCT|GMT|Universal|Zulu)$/i;
 
 /** Reads the start of a stream of text, and gives one string if that is all of it. */
 export async function wholeIfSmall(stream: AsyncGenerator<string>): Promise<string | AsyncIterable<string>> {
@@ -26,7 +27,7 @@ export async function wholeIfSmall(stream: AsyncGenerator<string>): Promise<stri
 }
 
 /** Writes an answer row by row, in pieces of bounded length however long the texts in it are. */
-export async function* writeRows(
+async function* writeRows(
   answer: Answer,
   timeText: (time: number) => string,
   rowText: (chunk: Chunk, row: number, time: string) => string,
@@ -47,6 +48,11 @@ export async function* writeRows(
     }
   }
   if (text) yield text;
+}
+
+function jsonCell(value: FieldValue | undefined): string {
+  if (typeof value === 'number') return Number.isFinite(value) ? numberText(value) : 'null';
+  return JSON.stringify(value) ?? 'null';
 }
 
 /** A row's cells, each after a comma. */
@@ -93,7 +99,7 @@ export async function* jsonResults(
         start = `${current ? ']},' : ''}{"tags":${tagsText(chunk.group)},"columns":${columns},"values":[`;
         current = chunk.group;
       }
-      return `${start}${time}${cellsText(answer, chunk, row, jsonText)}]`;
+      return `${start}${time}${cellsText(answer, chunk, row, jsonCell)}]`;
     },
   );
   const { range, partial, caveats } = answer;
@@ -123,4 +129,32 @@ export async function* csvResults(answer: Answer, zone: Zone): AsyncGenerator<st
       return `${time}${current.tags}${cellsText(answer, chunk, row, csvCell)}\n`;
     },
   );
+}
+
+/** The minute, then seconds only if there are any, and an offset only outside UTC. */
+function timeKey(time: number, zone: Zone): string {
+  const text = formatTime(time, zone).replace(/:00(?=Z|[+-]\d\d:\d\d$)/, '');
+  return text.replace('Z', zone.fixedOffset === 0 || UTC_NAMES.test(zone.name) ? '' : '+00:00');
+}
+
+/** One series' points as an object: a key for each time, holding the fields that the point has. */
+export async function* pointsByTime(answer: Answer, zone: Zone): AsyncGenerator<string> {
+  const keys = answer.columns.map(({ name }) => `${JSON.stringify(name)}:`);
+  let separator = '';
+  yield '{';
+  yield* writeRows(
+    answer,
+    (time) => timeKey(time, zone),
+    (chunk, row, time) => {
+      let fields = '';
+      for (let n = 0; n < keys.length; n++) {
+        const value = cellValue(chunk.columns[n]!, row, answer.columns[n]!.type);
+        if (value !== undefined) fields += `${fields && ','}${keys[n]!}${jsonCell(value)}`;
+      }
+      const text = `${separator}"${time}":{${fields}}`;
+      separator = ',';
+      return text;
+    },
+  );
+  yield '}';
 }

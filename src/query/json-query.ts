@@ -20,11 +20,10 @@ const PERCENTILE = /^p(100|\d\d?(\.\d+)?)$/;
 const MAX_COLUMNS = 4 * LIMITS.fieldsPerSeries;
 
 const AggregateName = z.string().refine((name) => NAMED_AGGREGATES.includes(name) || PERCENTILE.test(name), {
-  error: ({ input }) =>
-    `${quote(input)} is no aggregate. Choose from ${NAMED_AGGREGATES.join(', ')}, or a percentile from p0 to p100`,
+  error: `choose from ${NAMED_AGGREGATES.join(', ')}, or a percentile from p0 to p100`,
 });
 
-export const TimeInput = z.union([z.string(), z.number()]);
+export const TimeInput = z.union([z.string(), z.number()], { error: 'give ISO 8601, epoch milliseconds, or now-6h' });
 
 export const JsonQuery = z.strictObject({
   measurement: z.string(),
@@ -44,7 +43,7 @@ export const JsonQuery = z.strictObject({
   groupBy: z.array(z.string()).max(LIMITS.tagsPerSeries).optional(),
   fill: z
     .union([z.enum(['none', 'null', 'previous', 'linear']), z.number(), z.null()], {
-      error: ({ input }) => `${quote(input)} is no fill. Choose from none, null, previous, linear, or a number`,
+      error: 'choose from none, null, previous, linear, or a number',
     })
     .optional(),
   interpolate: z.enum(['linear', 'previous']).optional(),

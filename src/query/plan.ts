@@ -3,7 +3,11 @@ import { intersect, overlaps, type Range } from '../model/range.ts';
 import { type Calendar, type Level, LEVELS, type SummaryLevel } from '../time/calendar.ts';
 import type { Grid } from '../time/grid.ts';
 import { HOUR } from '../time/units.ts';
+import { seriesOf } from './batches.ts';
 import { bucketLength } from './buckets.ts';
+import { hasRowConditions } from './conditions.ts';
+import type { Answer, Query } from './model.ts';
+import { hasPercentiles, isPerPoint } from './run.ts';
 
 /** A plan is for reading by people; one of buckets that each cut an hour would be longer than the answer. */
 const MAX_STEPS = 1000;
@@ -52,4 +56,16 @@ export function summaryOnly(series: readonly Series[], range: Range): Stretch<Su
     append(joined, { level: stretch.level, ...intersect(stretch, range) });
   }
   return joined.toSorted((a, b) => a.start - b.start);
+}
+
+export function explanationOf(
+  calendar: Calendar,
+  query: Query,
+  { range, groups }: Answer,
+): { plan: Stretch[]; summaryOnly: Stretch[] } {
+  const readsPoints = isPerPoint(query) || hasPercentiles(query) || hasRowConditions(query.filter);
+  return {
+    plan: !range ? [] : readsPoints ? [{ level: 'raw', ...range }] : planOf(calendar, range, query.grid),
+    summaryOnly: summaryOnly(seriesOf(groups), query.range),
+  };
 }

@@ -1,5 +1,6 @@
 import type { Measurement, Series } from '../engine/catalog.ts';
 import type { Database } from '../engine/database.ts';
+import { type MapKey, mapKeyOf } from '../model/map-key.ts';
 import { attributeOf, attributeSources, DEVICES_TABLE } from './devices.ts';
 import type { Filter, Group } from './model.ts';
 
@@ -13,7 +14,7 @@ const ENTRY_WEIGHT = 100;
 interface Cache {
   readonly catalogRevision: number;
   readonly deviceRevision: number;
-  readonly groups: Map<string, readonly Group[]>;
+  readonly groups: Map<MapKey, readonly Group[]>;
   readonly indexes: Map<string, TagIndex>;
   weight: number;
 }
@@ -136,18 +137,18 @@ function identify(filter: Filter): string | undefined {
 }
 
 function partition(db: Database, selected: readonly Series[], keys: readonly string[]): Group[] {
-  const groups = new Map<string, { tags: Record<string, string>; series: Series[] }>();
+  const groups = new Map<MapKey, { id: string; tags: Record<string, string>; series: Series[] }>();
   for (const series of selected) {
     // NUL sorts before all else, so the joined texts sort as the lists do; one inside a value is escaped.
     const id = keys.map((key) => tagValue(db, series, key).replaceAll('\0', '\0\x01')).join('\0\0');
-    let group = groups.get(id);
+    let group = groups.get(mapKeyOf(id));
     if (!group) {
-      groups.set(id, (group = { tags: Object.create(null), series: [] }));
+      groups.set(mapKeyOf(id), (group = { id, tags: Object.setPrototypeOf({}, null), series: [] }));
       for (const key of keys) group.tags[key] = tagValue(db, series, key);
     }
     group.series.push(series);
   }
-  return [...groups.keys()].toSorted().map((id) => groups.get(id)!);
+  return [...groups.values()].toSorted((a, b) => compareText(a.id, b.id)).map(({ tags, series }) => ({ tags, series }));
 }
 
 /**
@@ -162,7 +163,7 @@ export function selectGroups(
 ): readonly Group[] {
   const cache = cacheOf(db);
   const filterId = filter ? identify(filter) : '';
-  const cacheKey = filterId === undefined ? undefined : JSON.stringify([measurement.name, groupBy]) + filterId;
+  const cacheKey = filterId === undefined ? undefined : mapKeyOf(JSON.stringify([measurement.name, groupBy]) + filterId);
   const known = cacheKey === undefined ? undefined : cache.groups.get(cacheKey);
   if (known) return known;
   const keys = new Set(groupBy.flatMap((key) => (key === '*' ? [...measurement.tags.keys()] : key)));
@@ -170,7 +171,7 @@ export function selectGroups(
   const groups = partition(db, selected, [...keys].toSorted());
   if (cacheKey !== undefined) {
     cache.groups.set(cacheKey, groups);
-    cache.weight += selected.length + groups.length * keys.size + cacheKey.length + ENTRY_WEIGHT;
+    cache.weight += selected.length + groups.length * keys.size + filterId!.length + ENTRY_WEIGHT;
   }
   return groups;
 }

@@ -9,7 +9,12 @@ import { selectSeries } from './select.ts';
 import { toFilter, type Where } from './where.ts';
 
 /** Deletes a range from the series that match, at every level. Gives how many series that was. */
-export async function deletePoints(db: Database, name: string, where: Where | undefined, range: Range): Promise<number> {
+export async function deletePoints(
+  db: Database,
+  name: string,
+  where: Where | undefined,
+  range: Range,
+): Promise<number> {
   let count = 0;
   await db.commit(() => {
     const measurement = measurementNamed(db, name);

@@ -53,7 +53,10 @@ export function onlySeries(db: Database, measurement?: string): Series {
 export function fieldOf({ key, fields }: Series, named: string | undefined, usual?: string): string {
   if (named !== undefined) {
     if (fields.includes(named)) return named;
-    throw new NotFoundError('unknown_field', `The series ${quote(key)} has no field ${quote(named)}. ${choices(fields)}`);
+    throw new NotFoundError(
+      'unknown_field',
+      `The series ${quote(key)} has no field ${quote(named)}. ${choices(fields)}`,
+    );
   }
   if (usual !== undefined && fields.includes(usual)) return usual;
   if (fields.length === 1) return fields[0]!;

@@ -163,7 +163,8 @@ export function selectGroups(
 ): readonly Group[] {
   const cache = cacheOf(db);
   const filterId = filter ? identify(filter) : '';
-  const cacheKey = filterId === undefined ? undefined : mapKeyOf(JSON.stringify([measurement.name, groupBy]) + filterId);
+  const cacheKey =
+    filterId === undefined ? undefined : mapKeyOf(JSON.stringify([measurement.name, groupBy]) + filterId);
   const known = cacheKey === undefined ? undefined : cache.groups.get(cacheKey);
   if (known) return known;
   const keys = new Set(groupBy.flatMap((key) => (key === '*' ? [...measurement.tags.keys()] : key)));

@@ -22,7 +22,11 @@ export function keyAt(wall: number): number[] {
 }
 
 function typeRank(value: unknown): number {
-  return value === null ? -1 : Array.isArray(value) ? 3 : ['boolean', 'number', 'string', '', 'object'].indexOf(typeof value);
+  return value === null
+    ? -1
+    : Array.isArray(value)
+      ? 3
+      : ['boolean', 'number', 'string', '', 'object'].indexOf(typeof value);
 }
 
 /** CouchDB's order: null, booleans, numbers, texts, lists, objects. No key of ours holds texts or objects, so those tie. */

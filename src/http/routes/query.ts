@@ -17,11 +17,10 @@ import { explanationOf } from '../../query/plan.ts';
 import { runQuery } from '../../query/run.ts';
 import { selectSeries } from '../../query/select.ts';
 import { toFilter, Where } from '../../query/where.ts';
+import { jsonReply } from '../json-reply.ts';
 import { countParameter, dbParameter, flagParameter, jsonParameter } from '../parameters.ts';
 import { type Call, Reply, type Route, route } from '../route.ts';
 import { validate } from '../validate.ts';
-
-const JSON_TYPE = 'application/json; charset=utf-8';
 
 const inUrl = z.object({ db: dbParameter });
 
@@ -32,7 +31,10 @@ const queryBody = JsonQuery.extend({
 });
 
 const text = z.string().optional();
-const list = z.union([z.string(), z.array(z.string())]).optional().describe('Parted by commas, repeated, or JSON');
+const list = z
+  .union([z.string(), z.array(z.string())])
+  .optional()
+  .describe('Parted by commas, repeated, or JSON');
 const queryParameters = queryBody.extend({
   fields: list,
   aggregates: list,
@@ -76,7 +78,10 @@ function bodyOfParameters(given: z.output<typeof queryParameters>): z.output<typ
 function databaseOf(call: Call<{ db?: string | undefined }, { db?: string | undefined }>): Promise<Database> {
   const [inQuery, inBody] = [call.query.db, call.body.db];
   if (inQuery === undefined || inBody === undefined || inQuery === inBody) return call.database(inBody ?? inQuery);
-  throw new InputError('bad_parameter', `"db" is ${quote(inQuery)} in the URL but ${quote(inBody)} in the body. Give one.`);
+  throw new InputError(
+    'bad_parameter',
+    `"db" is ${quote(inQuery)} in the URL but ${quote(inBody)} in the body. Give one.`,
+  );
 }
 
 async function answerQuery(db: Database, json: z.output<typeof queryBody>, signal: AbortSignal): Promise<Reply> {
@@ -87,18 +92,24 @@ async function answerQuery(db: Database, json: z.output<typeof queryBody>, signa
     const body = await wholeIfSmall(csvResults(answer, zone));
     // Of a streamed answer it is not known yet that it will stay exact.
     const isKnown = typeof body === 'string' || !answer.caveats.exact;
-    return new Reply('text/csv; charset=utf-8', body, { headers: isKnown ? { 'Varve-Exact': `${answer.caveats.exact}` } : {} });
+    return new Reply('text/csv; charset=utf-8', body, {
+      headers: isKnown ? { 'Varve-Exact': `${answer.caveats.exact}` } : {},
+    });
   }
   const explanation = json.explain ? explanationOf(db.calendar, query, answer) : undefined;
   const more = explanation && {
     plan: stretchesJson(explanation.plan, zone),
     summaryOnly: stretchesJson(explanation.summaryOnly, zone),
   };
-  return new Reply(JSON_TYPE, await wholeIfSmall(jsonResults(answer, zone, { more, named: json.groupBy })));
+  return jsonReply(jsonResults(answer, zone, { more, named: json.groupBy }));
 }
 
 function findSeries(db: Database, given: z.output<typeof seriesParameters>): readonly Series[] {
-  const where = validate(z.object({ where: Where.optional() }), { where: jsonParameter('where', given.where) }, 'parameter').where;
+  const where = validate(
+    z.object({ where: Where.optional() }),
+    { where: jsonParameter('where', given.where) },
+    'parameter',
+  ).where;
   if (where && given.measurement === undefined) {
     throw new InputError('bad_parameter', 'The parameter "where" needs a "measurement". Name one.');
   }
@@ -157,7 +168,8 @@ export function queryRoutes(_services: Services): Route[] {
       summary: 'The same query, from the parameters of a URL.',
       scope: 'read',
       query: queryParameters,
-      handle: async ({ query, database, signal }) => answerQuery(await database(query.db), bodyOfParameters(query), signal),
+      handle: async ({ query, database, signal }) =>
+        answerQuery(await database(query.db), bodyOfParameters(query), signal),
     }),
     route({
       method: 'GET',
@@ -167,7 +179,7 @@ export function queryRoutes(_services: Services): Route[] {
       query: seriesParameters,
       async handle({ query, database, signal }) {
         const scan = { db: await database(query.db), signal, caveats: new Caveats() };
-        return new Reply(JSON_TYPE, await wholeIfSmall(seriesJson(scan, query)));
+        return jsonReply(seriesJson(scan, query));
       },
     }),
     route({
@@ -184,11 +196,19 @@ export function queryRoutes(_services: Services): Route[] {
       summary: 'Deletes a range from the series that match, at every level.',
       scope: 'admin',
       query: inUrl,
-      body: inUrl.extend({ measurement: z.string(), where: Where.optional(), start: TimeInput, end: TimeInput, tz: text }),
+      body: inUrl.extend({
+        measurement: z.string(),
+        where: Where.optional(),
+        start: TimeInput,
+        end: TimeInput,
+        tz: text,
+      }),
       async handle(call) {
         const { body } = call;
         const db = await databaseOf(call);
-        return { series: await deletePoints(db, body.measurement, body.where, parseRange(db, zoneOf(db, body.tz), body)) };
+        return {
+          series: await deletePoints(db, body.measurement, body.where, parseRange(db, zoneOf(db, body.tz), body)),
+        };
       },
     }),
     route({

@@ -3,7 +3,7 @@ import type { Services } from '../../app/services.ts';
 import type { Series } from '../../engine/catalog.ts';
 import type { Database } from '../../engine/database.ts';
 import { parseSeriesKey } from '../../formats/line-protocol/parse.ts';
-import { pointsByTime, rangeJson, stretchesJson, wholeIfSmall } from '../../formats/results.ts';
+import { pointsByTime, rangeJson, stretchesJson } from '../../formats/results.ts';
 import { InputError, NotFoundError, quote } from '../../model/errors.ts';
 import type { Range } from '../../model/range.ts';
 import { Caveats } from '../../query/caveats.ts';
@@ -20,10 +20,9 @@ import { parseTime } from '../../time/parse-time.ts';
 import type { Zone } from '../../time/zone.ts';
 import { DEFAULT_DATABASE } from '../exchange.ts';
 import { stringifyJson } from '../json.ts';
+import { jsonReply } from '../json-reply.ts';
 import { countParameter, dbParameter, flagParameter, jsonParameter, tzParameter } from '../parameters.ts';
-import { Reply, type Route, route } from '../route.ts';
-
-const JSON_TYPE = 'application/json; charset=utf-8';
+import { type Route, route } from '../route.ts';
 
 const target = z.object({
   db: dbParameter,
@@ -65,7 +64,10 @@ function periodOf(db: Database, zone: Zone, level: SummaryLevel, text: string): 
   // As milliseconds, a short number would name the first minutes of 1970, which nobody means.
   const isShortNumber = /^-?\d{1,8}$/.test(text) && !(level === 'year' && /^\d{4}$/.test(text));
   if (isShortNumber || tooCoarse?.test(text)) {
-    throw new InputError('bad_time', `The ${level} ${quote(text)} does not name one ${level}. Write it like ${example}.`);
+    throw new InputError(
+      'bad_time',
+      `The ${level} ${quote(text)} does not name one ${level}. Write it like ${example}.`,
+    );
   }
   const time = parseTime(/^\d{4}$/.test(text) ? `${text}-01` : text, zone, db.clock(), level);
   return (zone === db.calendar.zone ? db.calendar : new Calendar(zone)).periodAt(level, time);
@@ -137,7 +139,10 @@ export function serviceRoutes({ config, engine }: Services): Route[] {
   const sourceOf = (scan: Scan, name: string, given: z.output<typeof target>): ViewSource => {
     const view = engine.views.get(name);
     if (!view && name !== 'stats') {
-      throw new NotFoundError('unknown_view', `There is no view ${quote(name)}. ${choices(['stats', ...engine.views.keys()])}`);
+      throw new NotFoundError(
+        'unknown_view',
+        `There is no view ${quote(name)}. ${choices(['stats', ...engine.views.keys()])}`,
+      );
     }
     const series = seriesOf(scan.db, given.series, view?.measurement);
     if (!view) return statsSource(scan, series, fieldOf(series, given.field, config.service.field));
@@ -178,7 +183,7 @@ export function serviceRoutes({ config, engine }: Services): Route[] {
         const groups = [{ tags: series.tags, series: [series] }];
         const answer = await runQuery(db, { measurement: series.measurement, groups, columns, range, zone }, signal);
         const headers = { 'Varve-Exact': `${answer.caveats.exact}` };
-        return new Reply(JSON_TYPE, await wholeIfSmall(pointsByTime(answer, zone)), { headers });
+        return jsonReply(pointsByTime(answer, zone), headers);
       },
     }),
     ...(Object.keys(PERIODS) as SummaryLevel[]).map(byPeriod),
@@ -204,7 +209,7 @@ export function serviceRoutes({ config, engine }: Services): Route[] {
         const db = await database(query.db);
         const scan = { db, signal, caveats: new Caveats() };
         const source = sourceOf(scan, params.view!, query);
-        return new Reply(JSON_TYPE, await wholeIfSmall(viewJson(scan, source, zoneOf(db, query.tz), query)));
+        return jsonReply(viewJson(scan, source, zoneOf(db, query.tz), query));
       },
     }),
   ];

@@ -3,6 +3,7 @@ import type { Series } from '../engine/catalog.ts';
 import type { Database } from '../engine/database.ts';
 import { InputError, NotFoundError, quote } from '../model/errors.ts';
 import { LIMITS } from '../model/limits.ts';
+import { tagValue } from '../query/select.ts';
 import { type Level, LEVELS } from '../time/calendar.ts';
 import { approximateMicros, formatDuration, parseDuration } from '../time/duration.ts';
 
@@ -145,7 +146,8 @@ export function governor(db: Database, policies = policiesOf(db)): (series: Seri
   return (series) => {
     const matching = policies.filter(
       ({ measurement = series.measurement, where }) =>
-        measurement === series.measurement && where.every(([tag, values]) => values.includes(series.tags[tag] ?? '')),
+        measurement === series.measurement &&
+        where.every(([tag, values]) => values.includes(tagValue(db, series, tag))),
     );
     const key = JSON.stringify(matching.map((policy) => policy.name));
     if (!termsByMatch.has(key)) termsByMatch.set(key, termsOf(matching));

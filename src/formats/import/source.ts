@@ -1,0 +1,101 @@
+import { isAscii, isUtf8 } from 'node:buffer';
+import { createReadStream, createWriteStream } from 'node:fs';
+import { open } from 'node:fs/promises';
+import type { Readable } from 'node:stream';
+import { pipeline } from 'node:stream/promises';
+import { createGunzip } from 'node:zlib';
+import chardet from 'chardet';
+import iconv from 'iconv-lite';
+import { InputError, messageOf, quote, VarveError } from '../../model/errors.ts';
+import { LIMITS } from '../../model/limits.ts';
+
+/** An import waits on disk while it is checked. Counted after decompression. */
+export const MAX_IMPORT_BYTES = 16 * 1024 ** 3;
+/** Small enough that the strings cut from a chunk die young. */
+const CHUNK_BYTES = 64 * 1024;
+const GZIP_MAGIC = 0x1f8b;
+
+async function* limited(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+  let size = 0;
+  for await (const chunk of chunks) {
+    if ((size += chunk.length) > MAX_IMPORT_BYTES) {
+      throw new VarveError(413, 'too_large', `The file is past the limit of ${MAX_IMPORT_BYTES} bytes. Split it.`);
+    }
+    yield chunk;
+  }
+}
+
+export function tooLong(place: string): InputError {
+  const cause = `${place} is longer than the limit of ${LIMITS.lineBytes} bytes`;
+  return new InputError('line_too_long', `${cause}. Look for a quote that is never closed.`);
+}
+
+/** An upload, saved so that it can be read more than once. */
+export class Source {
+  encoding = 'UTF-8';
+  /** The start of the text, from which the layout is inferred. */
+  head = '';
+  headIsAll = true;
+  /** Hears how much of the file the current pass has read, and may throw to stop it. */
+  onRead: (fraction: number) => void = () => {};
+
+  private constructor(
+    private readonly path: string,
+    private readonly size: number,
+    private readonly isGzip: boolean,
+  ) {}
+
+  static async save(upload: Readable, path: string, encoding: string | undefined): Promise<Source> {
+    if (encoding !== undefined && !iconv.encodingExists(encoding)) {
+      throw new InputError('bad_encoding', `The encoding ${quote(encoding)} is unknown. Try utf-8 or windows-1252.`);
+    }
+    await pipeline(limited(upload), createWriteStream(path));
+    const file = await open(path);
+    const [{ buffer }, { size }] = await Promise.all([file.read(Buffer.alloc(2), 0, 2, 0), file.stat()]);
+    await file.close();
+    const source = new Source(path, size, buffer.readUInt16BE() === GZIP_MAGIC);
+    source.encoding = encoding ?? (await source.detectEncoding());
+    for await (const text of source.text()) {
+      source.headIsAll = source.head.length < LIMITS.lineBytes;
+      if (!source.headIsAll) break;
+      source.head += text;
+    }
+    return source;
+  }
+
+  async *bytes(): AsyncGenerator<Buffer> {
+    const file = createReadStream(this.path, { highWaterMark: CHUNK_BYTES });
+    const gunzip = this.isGzip ? createGunzip({ chunkSize: CHUNK_BYTES }) : undefined;
+    if (gunzip) file.on('error', (error) => gunzip.destroy(error)).pipe(gunzip);
+    try {
+      for await (const chunk of limited(gunzip ?? file)) {
+        this.onRead(file.bytesRead / this.size);
+        yield chunk;
+      }
+    } catch (error) {
+      if (!String((error as NodeJS.ErrnoException).code).startsWith('Z_')) throw error;
+      throw new InputError('bad_gzip', `The gzip file is damaged or cut short (${messageOf(error)}). Fetch it again.`);
+    } finally {
+      file.destroy();
+    }
+  }
+
+  async *text(): AsyncGenerator<string> {
+    const decoder = iconv.getDecoder(this.encoding);
+    for await (const chunk of this.bytes()) yield decoder.write(chunk);
+    yield decoder.end() ?? '';
+  }
+
+  /** Only the first stretch that is not plain ASCII says anything, wherever in the file it is. */
+  private async detectEncoding(): Promise<string> {
+    const sample: Buffer[] = [];
+    for await (const chunk of this.bytes()) {
+      if (sample.length > 0 || !isAscii(chunk) || chunk.includes(0)) sample.push(chunk);
+      if (sample.length === 2) break;
+    }
+    const bytes = Buffer.concat(sample);
+    const whole = sample.length < 2 ? bytes : bytes.subarray(0, bytes.findLastIndex((byte) => byte < 0x80) + 1);
+    const name = isUtf8(whole) && !whole.subarray(0, 4).includes(0) ? 'UTF-8' : chardet.detect(whole);
+    return name && iconv.encodingExists(name) ? name : 'UTF-8';
+  }
+}

@@ -1,0 +1,75 @@
+import type { Cells } from './table.ts';
+
+export type DecimalMark = '.' | ',';
+
+const MISSING = /^(\?|n\/a|#n\/a|null|nan|unavailable|\\N)?$/i;
+/** Among numbers these mean no value too; among words they may be meant. */
+const NO_NUMBER = /^(na|n\.a\.?|none|nil|unknown|undefined|missing|no data|-nan|[-–—.*/]+|#[A-Z/0]+[!?])$/i;
+
+export function cellAt(cells: Cells, index: number): string {
+  return cells[index]?.trim() ?? '';
+}
+
+export function isMissing(text: string): boolean {
+  return text.length <= 11 && MISSING.test(text);
+}
+
+export function isNoNumber(text: string): boolean {
+  return NO_NUMBER.test(text);
+}
+
+export function booleanOf(text: string): boolean | undefined {
+  const word = text.length <= 5 && text.toLowerCase();
+  return word === 'true' ? true : word === 'false' ? false : undefined;
+}
+
+/** The fast way for a number with nothing around it. NaN for anything else. */
+export function plainNumber(text: string, mark: DecimalMark): number {
+  if (mark === ',' && text.includes('.')) return NaN;
+  const value = +(mark === ',' ? text.replace(',', '.') : text);
+  if (!Number.isInteger(value)) return Number.isFinite(value) ? value : NaN;
+  // Number() also takes an empty text and other bases, and rounds long integers.
+  return text !== '' && Number.isSafeInteger(value) && !/[box]/i.test(text) ? value : NaN;
+}
+
+/** A number as people write it, under each decimal mark; NaN where that mark cannot be meant. */
+export interface WrittenNumber extends Readonly<Record<DecimalMark, number>> {
+  /** The currency or unit beside it, or ''. */
+  readonly unit: string;
+  /** Whether it ends in K, M, B or T, which the values take into account. */
+  readonly isScaled: boolean;
+}
+
+const CURRENCY = String.raw`[A-Z]{0,2}\p{Sc}|(?:USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|Rs\.?)`;
+const DIGITS = String.raw`[.,]?\d(?:[\d.,'’ ]*\d)?\.?`;
+const UNIT = String.raw` ?[%‰°℃℉\p{Sc}][CF]?| [\p{L}µ][\p{L}/²³]{0,7}|[kM]?Wh?|[mk]?[Vg]|[mck]m|[mµn]?s|hPa|ppm|[KMGT]i?B`;
+const WRITTEN = new RegExp(
+  String.raw`^([-+(])? ?(${CURRENCY})? ?([-+(])? ?(${DIGITS})(?:[eE]([-+]?\d+))?([kKMBT])?(-)?(${UNIT})?(\))?$`,
+  'u',
+);
+const GROUPED = {
+  '.': /^(\d*|[1-9]\d{0,2}([,'’ ]\d{3})+|[1-9]\d?(,\d\d)+,\d{3})(\.\d*)?$/,
+  ',': /^(\d*|[1-9]\d{0,2}([.'’ ]\d{3})+)(,\d+)?$/,
+};
+const SCALES: Readonly<Record<string, number>> = { k: 3, K: 3, M: 6, B: 9, T: 12 };
+const LONGEST_NUMBER = 400;
+
+/** Reads thousands separators, currency signs, units, K and M, and the signs of typesetters and accountants. */
+export function writtenNumber(text: string): WrittenNumber | undefined {
+  if (text.length > LONGEST_NUMBER) return undefined;
+  const ascii = text.replace(/[−–]/g, '-').replace(/\s+/g, ' ').replace(/[！-～]/g, (wide) => wide.normalize('NFKC'));
+  const match = WRITTEN.exec(ascii);
+  if (!match) return undefined;
+  const [, before = '', currency = '', after = '', digits, exponent, scale = '', minus = '', unit = '', close] = match;
+  const sign = before + after + minus;
+  if (sign.length > 1 || (sign === '(') !== Boolean(close)) return undefined;
+  const under = (mark: DecimalMark): number => {
+    if (!GROUPED[mark].test(digits!)) return NaN;
+    const bare = mark === '.' ? digits!.replace(/[^\d.]/g, '') : digits!.replace(/[^\d,]/g, '').replace(',', '.');
+    const value = Number(`${bare}e${Number(exponent ?? 0) + (SCALES[scale] ?? 0)}`);
+    const losesDigits = !exponent && !scale && !bare.includes('.') && !Number.isSafeInteger(value);
+    return losesDigits || !Number.isFinite(value) ? NaN : sign && sign !== '+' ? -value : value;
+  };
+  const number = { '.': under('.'), ',': under(','), unit: currency + unit.trim(), isScaled: scale !== '' };
+  return Number.isNaN(number['.']) && Number.isNaN(number[',']) ? undefined : number;
+}

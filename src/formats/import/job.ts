@@ -30,6 +30,11 @@ export class BadRows {
     }
   }
 
+  refusal(): InputError {
+    const remedy = `Nothing was stored. Fix ${this.count === 1 ? 'that row' : `those ${this.count} rows`}, or give --skip-bad-rows.`;
+    return new InputError('bad_rows', `${this.describe()}\n${remedy}`);
+  }
+
   describe(): string {
     const more = this.count - this.first.length;
     return [...this.first, ...(more ? [`… and ${more} more.`] : [])].join('\n');

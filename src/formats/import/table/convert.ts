@@ -172,7 +172,7 @@ export async function* convertTable(table: Table, plan: Plan, job: Job): AsyncGe
   checkedShape(plan.fields.map(({ name }) => name), plan.fields.map(({ type }) => type));
   const converter = new Converter(table, plan, job);
   const remarks = { count: 0, first: '' };
-  for await (const { cells, lines } of table.rows()) {
+  for await (const { cells, lines } of table.rows(job.badRows)) {
     for (let row = 0; row < cells.length; row++) {
       try {
         if (!converter.add(cells[row]!, lines[row]!) && remarks.count++ === 0) {

@@ -1,5 +1,6 @@
 import { InputError, quote } from '../../../model/errors.ts';
 import { LIMITS } from '../../../model/limits.ts';
+import type { BadRows } from '../job.ts';
 import type { Inferred } from '../report.ts';
 
 export type Cells = readonly (string | undefined)[];
@@ -22,8 +23,8 @@ export interface Table {
   /** Whether "1.234" is a decimal number unless other cells say otherwise. */
   readonly favoursPoint: boolean;
   readonly placeOf: (line: number) => string;
-  /** A pass over every row. */
-  rows(): AsyncIterable<Rows>;
+  /** A pass over every row. `badRows` hears of those that cannot be split into cells. */
+  rows(badRows?: BadRows): AsyncIterable<Rows>;
 }
 
 export const SAMPLE_ROWS = 500;

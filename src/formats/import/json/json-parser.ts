@@ -1,0 +1,62 @@
+import { Tokenizer, TokenParser, type TokenParserOptions, TokenType } from '@streamparser/json';
+import { InputError } from '../../../model/errors.ts';
+import { LIMITS } from '../../../model/limits.ts';
+
+/** An integer that a double would round is a bigint. */
+export type Json = null | boolean | number | bigint | string | Json[] | JsonObject;
+export interface JsonObject {
+  [key: string]: Json;
+}
+
+export function isObject(value: unknown): value is JsonObject {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+export function tooDeep(): InputError {
+  return new InputError('too_deep', `The JSON is past the nesting limit of ${LIMITS.nesting} levels. Flatten it.`);
+}
+
+class ExactTokenizer extends Tokenizer {
+  protected override parseNumber(text: string): number {
+    const value = Number(text);
+    const isRounded = text.length > 15 && text.length < 400 && /^-?\d+$/.test(text) && `${value}` !== text;
+    return isRounded ? (BigInt(text) as unknown as number) : value;
+  }
+}
+
+/** A streaming parser that keeps long integers whole and bounds the nesting. */
+export class JsonStream {
+  /** The byte at which the last token began. */
+  offset = 0;
+  private readonly tokenizer = new ExactTokenizer();
+  private readonly parser: TokenParser;
+
+  constructor(options: TokenParserOptions, onValue: TokenParser['onValue']) {
+    this.parser = new TokenParser({ separator: '', ...options });
+    this.parser.onValue = onValue;
+    let depth = 0;
+    this.tokenizer.onToken = (token) => {
+      this.offset = token.offset;
+      if (token.token === TokenType.LEFT_BRACE || token.token === TokenType.LEFT_BRACKET) depth++;
+      else if (token.token === TokenType.RIGHT_BRACE || token.token === TokenType.RIGHT_BRACKET) depth--;
+      if (depth > LIMITS.nesting) throw tooDeep();
+      this.parser.write(token);
+    };
+  }
+
+  write(bytes: Uint8Array | string): void {
+    this.tokenizer.write(bytes);
+  }
+
+  end(): void {
+    this.tokenizer.end();
+    if (!this.parser.isEnded) this.parser.end();
+  }
+}
+
+/** One whole value. The native parser is far quicker, and right unless there is a long integer. */
+export function parseExactly(text: string): Json {
+  let value = JSON.parse(text) as Json;
+  if (/[:,[]\s*-?\d{16}/.test(text)) new JsonStream({ paths: ['$'] }, (parsed) => (value = parsed.value as Json)).write(text);
+  return value;
+}

@@ -1,0 +1,55 @@
+import { BadRows, type Job } from '../job.ts';
+import { addName, type Cells, checkColumnCount, noRows, type Rows, SAMPLE_ROWS, type Table } from '../table/table.ts';
+import type { JsonItems } from './json-items.ts';
+import type { Json } from './json-parser.ts';
+import { RecordMaker } from './json-records.ts';
+
+const ROWS_AT_ONCE = 2000;
+
+function cellText(value: Json): string {
+  if (typeof value !== 'number') return value === null ? '' : `${value as string | boolean | bigint}`;
+  // A large float must not pass for an integer that has lost digits.
+  return Object.is(value, -0) ? '-0' : Math.abs(value) > Number.MAX_SAFE_INTEGER ? value.toExponential() : `${value}`;
+}
+
+export async function jsonTable(items: JsonItems, job: Job): Promise<Table> {
+  const maker = new RecordMaker(job.now);
+  const names: string[] = [];
+  const taken = new Set<string>();
+  /** For each key its column, and further ones where a row has the key more than once. */
+  const indexes = new Map<string, number[]>();
+  const place = (cells: string[], key: string, value: Json): void => {
+    if (!indexes.has(key)) indexes.set(key, []);
+    const known = indexes.get(key)!;
+    let index = known.find((column) => cells[column] === undefined);
+    if (index === undefined) {
+      known.push((index = names.push(addName(taken, job.options.columns?.[names.length] ?? key)) - 1));
+      checkColumnCount(names.length);
+    }
+    cells[index] = cellText(value);
+  };
+
+  async function* rows(badRows = new BadRows()): AsyncGenerator<Rows> {
+    let found = { cells: [] as Cells[], lines: [] as number[] };
+    for await (const chunk of items.read(badRows)) {
+      for (const { value, key, line } of chunk) {
+        for (const record of maker.recordsOf(value, key === undefined ? [] : [['time', key]])) {
+          const cells: string[] = [];
+          for (const [name, cell] of record) place(cells, name, cell);
+          found.lines.push(line);
+          if (found.cells.push(cells) < ROWS_AT_ONCE) continue;
+          yield found;
+          found = { cells: [], lines: [] };
+        }
+      }
+    }
+    yield found;
+  }
+
+  const unread = new BadRows();
+  for await (const { cells } of rows(unread)) {
+    if (cells.length === 0) break;
+    return { ...items, names, sample: cells.slice(0, SAMPLE_ROWS), favoursPoint: true, rows };
+  }
+  throw unread.count > 0 ? unread.refusal() : noRows();
+}

@@ -3,11 +3,11 @@ import { DEFAULT_URL, Transport } from '../client/transport.ts';
 import { InputError } from '../model/errors.ts';
 
 export interface ConnectionFlags {
-  readonly url?: string;
-  readonly token?: string;
-  readonly data?: string;
-  readonly config?: string;
-  readonly store?: string;
+  readonly url?: string | undefined;
+  readonly token?: string | undefined;
+  readonly data?: string | undefined;
+  readonly config?: string | undefined;
+  readonly store?: string | undefined;
 }
 
 /** Declares the flags that say which service a command talks to. */

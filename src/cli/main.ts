@@ -1,6 +1,6 @@
 #!/usr/bin/env node
-import { createRequire } from 'node:module';
 import { Command, CommanderError } from 'commander';
+import { VERSION } from '../app/version.ts';
 import { messageOf } from '../model/errors.ts';
 import { EXIT, EXIT_CODES_HELP, exitCodeOf } from './exit-codes.ts';
 import { addExamples } from './help.ts';
@@ -24,11 +24,9 @@ const COMMANDS: readonly [name: string, summary: string, load: Load][] = [
 async function run(words: string[]): Promise<void> {
   const program = new Command('varve')
     .description('A time-series history service with automatic rollups.')
+    .version(VERSION)
     .showHelpAfterError('Add --help for usage.')
     .exitOverride();
-  // This file is compiled to dist/src/cli.
-  const manifest = import.meta.url.endsWith('.ts') ? '../../package.json' : '../../../package.json';
-  program.version((createRequire(import.meta.url)(manifest) as { version: string }).version);
   addExamples(program, [
     'varve demo',
     'varve serve --data ./data',

@@ -9,8 +9,8 @@ export function declare(command: Command): void {
   flag('--host <host>', 'the address to listen on (default: 127.0.0.1)', 'VARVE_HOST');
   flag('--config <file>', 'a YAML file of pollers, MQTT, tokens and more', 'VARVE_CONFIG');
   flag('--store <url>', 'keep the data in Couchbase or MongoDB instead of the data folder', 'VARVE_STORE');
-  addExamples(command, [
-    'varve serve --data ./data',
-    'varve serve --host 0.0.0.0 --config varve.yaml',
-  ]).action(async () => (await import('./serve.ts')).serve(command.opts()));
+  flag('--log-level <level>', 'debug, info, warn, error or silent (default: info)', 'VARVE_LOG_LEVEL');
+  addExamples(command, ['varve serve --data ./data', 'varve serve --host 0.0.0.0 --config varve.yaml']).action(
+    async () => (await import('./serve.ts')).serve(command.opts()),
+  );
 }

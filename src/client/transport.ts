@@ -13,7 +13,7 @@ export interface Address {
 
 export interface RequestOptions {
   /** Parameters of the URL. Undefined ones are left out. */
-  readonly query?: Readonly<Record<string, string | number | boolean | undefined>>;
+  readonly query?: Readonly<Record<string, string | number | boolean | readonly string[] | undefined>>;
   /** A stream is sent as it is, anything else as JSON. */
   readonly body?: unknown;
   readonly headers?: Readonly<Record<string, string>>;
@@ -45,7 +45,11 @@ export class Transport {
   async send(method: string, path: string, options: RequestOptions = {}): Promise<IncomingMessage> {
     const { query = {}, body, headers, signal } = options;
     const url = new URL(`.${path}`, this.root);
-    for (const [name, value] of Object.entries(query)) if (value !== undefined) url.searchParams.set(name, `${value}`);
+    for (const [name, value] of Object.entries(query)) {
+      // A parameter that comes only once is parted at commas, so a list always ends with an empty item.
+      const items = typeof value === 'object' ? [...value, ''] : [value];
+      for (const item of items) if (item !== undefined) url.searchParams.append(name, `${item}`);
+    }
     const isStream = body instanceof Readable;
     const json = isStream ? undefined : JSON.stringify(body);
     const { request } = await (url.protocol === 'https:' ? import('node:https') : import('node:http'));

@@ -33,7 +33,12 @@ export interface Destination {
 
 /** `data/weather.csv.gz` gives `weather`. */
 function stemOf(filename: string | undefined): string | undefined {
-  return filename?.replace(/^.*[\\/]/, '').replace(/(\.[a-z]+)?(\.gz)?$/i, '').replace(/^#+/, '') || undefined;
+  return (
+    filename
+      ?.replace(/^.*[\\/]/, '')
+      .replace(/(\.[a-z]+)?(\.gz)?$/i, '')
+      .replace(/^#+/, '') || undefined
+  );
 }
 
 function addedTags(pairs: readonly string[] = []): Tags {
@@ -47,10 +52,17 @@ function addedTags(pairs: readonly string[] = []): Tags {
 }
 
 /** A retention policy keeps its name only where that is needed to part it from others of its database. */
-function databaseNames(sections: readonly Section[], given: string | undefined, fallback: string): Map<Section, string> {
+function databaseNames(
+  sections: readonly Section[],
+  given: string | undefined,
+  fallback: string,
+): Map<Section, string> {
   const named = new Set(sections.flatMap(({ origin }) => origin.database ?? []));
   if (given !== undefined && named.size > 1) {
-    throw new InputError('several_databases', `The file holds the databases ${quote([...named])}. Leave out --db, which would merge them.`);
+    throw new InputError(
+      'several_databases',
+      `The file holds the databases ${quote([...named])}. Leave out --db, which would merge them.`,
+    );
   }
   return new Map(
     sections.map((section) => {
@@ -99,7 +111,13 @@ async function previewOf(stage: Stage, zone: Zone): Promise<ImportReport['previe
   return preview;
 }
 
-async function run(source: Source, stage: Stage, folder: string, options: ImportOptions, to: Destination): Promise<ImportReport> {
+async function run(
+  source: Source,
+  stage: Stage,
+  folder: string,
+  options: ImportOptions,
+  to: Destination,
+): Promise<ImportReport> {
   // An InfluxDB export names its own databases, so a caller need not have the default one.
   const isExport = options.db === undefined && source.head.includes('\n# CONTEXT-DATABASE:');
   const database = isExport ? undefined : await to.find(options.db ?? to.defaultName);

@@ -18,9 +18,15 @@ const UNTIMED = MIN_TIME + HOUR;
 
 export function isLineProtocol(head: string): boolean {
   if (DECLARED_PRECISION.test(head)) return true;
-  const lines = head.slice(0, 100_000).split('\n').filter((line) => !/^\s*(#|$)/.test(line)).slice(0, 20);
+  const lines = head
+    .slice(0, 100_000)
+    .split('\n')
+    .filter((line) => !/^\s*(#|$)/.test(line))
+    .slice(0, 20);
   const { batch } = parseLines(Buffer.from(lines.join('\n')), { precision: 'ns', now: 0 });
-  return batch.rowCount > 0 && batch.rowCount * 2 >= batch.rowCount + lines.filter((line) => !line.includes('=')).length;
+  return (
+    batch.rowCount > 0 && batch.rowCount * 2 >= batch.rowCount + lines.filter((line) => !line.includes('=')).length
+  );
 }
 
 function precisionOf({ source, options }: Job): EpochUnit {
@@ -34,7 +40,10 @@ function precisionOf({ source, options }: Job): EpochUnit {
   let most = -1;
   for (const [, digits] of source.head.matchAll(/^[^#\n].* -?(\d+)[ \r]*$/gm)) most = Math.max(most, +digits!);
   if (most >= LEAST_EPOCH || most <= 0) return epochUnitOf(most > 0 ? most : Infinity);
-  throw new InputError('ambiguous_time', `The times, up to ${most}, are too small to tell their unit. Give --time-format s, ms, us or ns.`);
+  throw new InputError(
+    'ambiguous_time',
+    `The times, up to ${most}, are too small to tell their unit. Give --time-format s, ms, us or ns.`,
+  );
 }
 
 class LineFile {
@@ -56,7 +65,9 @@ class LineFile {
         yield this.parse(bytes.subarray(from, index));
         from = index + text.length;
         this.line++;
-        const value = Buffer.from(name ?? '', 'latin1').toString().trim();
+        const value = Buffer.from(name ?? '', 'latin1')
+          .toString()
+          .trim();
         if (kind) this.origin = kind === 'DATABASE' ? { database: value } : { ...this.origin, policy: value };
       }
     }
@@ -66,12 +77,16 @@ class LineFile {
   private parse(bytes: Buffer): Piece {
     const { badRows } = this.job;
     const { batch, errors, errorCount, lineOf } = parseLines(bytes, { precision: this.precision, now: UNTIMED });
-    for (const { line, text, reason } of errors) badRows.add(linePlace(this.line + line - 1), `${quote(text)} is refused: ${reason}.`);
+    for (const { line, text, reason } of errors)
+      badRows.add(linePlace(this.line + line - 1), `${quote(text)} is refused: ${reason}.`);
     badRows.count += errorCount - errors.length;
     for (let row = 0, at = 0; at < batch.rows.length; row++) {
       if (batch.rows[at] === UNTIMED) {
         const place = linePlace(this.line + lineOf(row) - 1);
-        throw new InputError('bad_time', `${place} has no time. Add one, or send the line to POST /write to store it as of now.`);
+        throw new InputError(
+          'bad_time',
+          `${place} has no time. Add one, or send the line to POST /write to store it as of now.`,
+        );
       }
       at += ROW_HEADER + batch.layouts[batch.rows[at + 1]!]!.shape.fields.length;
     }
@@ -99,5 +114,8 @@ export function readLines(job: Job): Reading {
     }
     yield* file.read(Buffer.concat([...pending, Buffer.from('\n')]));
   }
-  return { inferred: { format: 'line', time: { columns: [], format: `epoch ${UNIT_NAMES[precision]}` } }, pieces: pieces() };
+  return {
+    inferred: { format: 'line', time: { columns: [], format: `epoch ${UNIT_NAMES[precision]}` } },
+    pieces: pieces(),
+  };
 }

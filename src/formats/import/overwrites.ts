@@ -10,7 +10,10 @@ const ENTRY = 3;
 const MASK_BITS = 32;
 
 function hashOf(time: number, track: number): number {
-  const mixed = Math.imul(Math.imul(time | 0, 0x9e3779b1) ^ Math.imul((time / 2 ** 32) | 0, 0x85ebca6b) ^ track, 0xc2b2ae35);
+  const mixed = Math.imul(
+    Math.imul(time | 0, 0x9e3779b1) ^ Math.imul((time / 2 ** 32) | 0, 0x85ebca6b) ^ track,
+    0xc2b2ae35,
+  );
   return Math.imul(mixed ^ (mixed >>> 15), 0x27d4eb2f) >>> 1;
 }
 
@@ -33,7 +36,8 @@ function countIn(entries: Float64Array): number {
     const [time, track, mask] = [entries[at]!, entries[at + 1]!, entries[at + 2]!];
     let slot = hashOf(time, track + 1) % slots.length;
     let seen: number;
-    while ((seen = slots[slot]!) >= 0 && (entries[seen] !== time || entries[seen + 1] !== track)) slot = (slot + 1) % slots.length;
+    while ((seen = slots[slot]!) >= 0 && (entries[seen] !== time || entries[seen + 1] !== track))
+      slot = (slot + 1) % slots.length;
     if (seen < 0) slots[slot] = at;
     else {
       if (entries[seen + 2]! & mask) count++;
@@ -53,9 +57,11 @@ export async function countOverwrites(stage: Stage, path: string, onProgress: ()
     const signatures = layouts.map((layout, n) => (series[n]!.isOrdered ? undefined : signatureOf(series[n]!, layout)));
     for (let at = 0; at < rows.length; at += ROW_HEADER + layouts[rows[at + 1]!]!.shape.fields.length) {
       const signature = signatures[rows[at + 1]!];
-      if (signature) buckets[hashOf(rows[at]!, signature.track) % buckets.length]!.push(rows[at]!, signature.track, signature.mask);
+      if (signature)
+        buckets[hashOf(rows[at]!, signature.track) % buckets.length]!.push(rows[at]!, signature.track, signature.mask);
     }
-    for (const [n, bucket] of buckets.entries()) await appendFile(`${path}${n}`, new Uint8Array(Float64Array.from(bucket.splice(0)).buffer));
+    for (const [n, bucket] of buckets.entries())
+      await appendFile(`${path}${n}`, new Uint8Array(Float64Array.from(bucket.splice(0)).buffer));
     onProgress();
   }
   let count = 0;

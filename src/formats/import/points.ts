@@ -1,5 +1,13 @@
 // Files whose every row says what it is: JSON in the shape of POST /api/v1/write, and the CSV that Varve exports.
-import { BatchBuilder, checkedSeriesName, checkedShape, type FieldType, type FieldValue, type Layout, typeOf } from '../../model/batch.ts';
+import {
+  BatchBuilder,
+  checkedSeriesName,
+  checkedShape,
+  type FieldType,
+  type FieldValue,
+  type Layout,
+  typeOf,
+} from '../../model/batch.ts';
 import { InputError, quote } from '../../model/errors.ts';
 import { parseTime } from '../../time/parse-time.ts';
 import { MEASUREMENT_HEADING, readTypedCell, unguarded } from '../export/typed-csv.ts';
@@ -28,7 +36,11 @@ class Collector {
       const series = checkedSeriesName(measurement, Object.fromEntries(tags.filter(([, value]) => value !== '')));
       this.layouts.set(key, (layout = structuredClone({ series, shape: checkedShape(names, types) })));
     }
-    this.builder.addRow(layout, at, fields.map(([, , value]) => value));
+    this.builder.addRow(
+      layout,
+      at,
+      fields.map(([, , value]) => value),
+    );
     for (const [, , value] of fields) this.size += typeof value === 'string' ? 2 + (value.length >> 3) : 2;
   }
 
@@ -52,18 +64,25 @@ function addJsonPoint(collector: Collector, point: Json): void {
   if (!isPoint(point)) return refuse('It is not a point with "measurement", "time" and "fields", as the first is.');
   const scalars = (members: Json | undefined): [string, FieldValue][] =>
     Object.entries(members ?? {}).flatMap(([name, value]) => {
-      if (typeof value === 'bigint') refuse(`${quote(name)} is the integer ${value}, past 2^53, and would lose digits.`);
+      if (typeof value === 'bigint')
+        refuse(`${quote(name)} is the integer ${value}, past 2^53, and would lose digits.`);
       if (typeof value === 'object' && value !== null) refuse(`${quote(name)} is not a number, a string or a boolean.`);
       return value === null ? [] : [[name, value as FieldValue]];
     });
   const { measurement, tags = {}, time, fields, integers } = point;
   if (!isObject(tags)) refuse('Its "tags" are not an object.');
-  if (typeof time !== 'string' && typeof time !== 'number') return refuse('Its "time" is not ISO 8601 or epoch milliseconds.');
+  if (typeof time !== 'string' && typeof time !== 'number')
+    return refuse('Its "time" is not ISO 8601 or epoch milliseconds.');
   const typed = scalars(fields).map(([name, value]): TypedField => {
     const isInteger = Array.isArray(integers) && integers.includes(name) && Number.isSafeInteger(value);
     return [name, isInteger ? 'integer' : typeOf(value), value];
   });
-  collector.add(measurement, scalars(tags).map(([name, value]) => [name, `${value}`]), time, typed);
+  collector.add(
+    measurement,
+    scalars(tags).map(([name, value]) => [name, `${value}`]),
+    time,
+    typed,
+  );
 }
 
 export function readJsonPoints(items: JsonItems, job: Job): Reading {
@@ -89,12 +108,16 @@ export function readTypedCsv(job: Job): Reading {
     let names: string[] | undefined;
     const addRow = (headings: string[], cells: string[]): void => {
       if (cells.length !== headings.length) {
-        throw new InputError('bad_row', `${quote(cells)} has ${cells.length} cells where ${headings.length} were expected.`);
+        throw new InputError(
+          'bad_row',
+          `${quote(cells)} has ${cells.length} cells where ${headings.length} were expected.`,
+        );
       }
       const timeAt = headings.indexOf('time');
       const tags = cells.slice(1, timeAt).map((cell, n): [string, string] => [headings[n + 1]!, unguarded(cell)]);
       const fields: TypedField[] = [];
-      for (let n = timeAt + 1; n < cells.length; n++) if (cells[n]) fields.push([headings[n]!, ...readTypedCell(cells[n]!)]);
+      for (let n = timeAt + 1; n < cells.length; n++)
+        if (cells[n]) fields.push([headings[n]!, ...readTypedCell(cells[n]!)]);
       collector.add(unguarded(cells[0]!), tags, cells[timeAt]!, fields);
     };
     for await (const { cells: rows, lines } of csvRows(job.source, { delimiter: ',', newline }, 1)) {

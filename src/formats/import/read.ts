@@ -21,7 +21,7 @@ function formatOf({ source: { head }, options: { format } }: Job): ImportFormat 
 export async function readFile(job: Job): Promise<Reading> {
   const { head } = job.source;
   if (head.trim() === '') throw noRows();
-  if (/^(PK|PAR1|%PDF|\s*<(\?xml|!doctype|html))/i.test(head) && !/^PK\P{Cc}/u.test(head) || head.slice(0, 1000).includes('\0')) {
+  if (/^(PAR1\p{Cc}|%PDF|\s*<(\?xml|!doctype|html))/iu.test(head) || head.slice(0, 12).includes('\0')) {
     const cause = 'The file is not CSV, JSON or line protocol; it may be a workbook, an archive or a web page';
     throw new InputError('unknown_format', `${cause}. Unpack it, or save it as CSV.`);
   }

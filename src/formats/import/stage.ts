@@ -90,7 +90,13 @@ export class Stage {
     totals.rows += rowCount;
     totals.values += rows.length - rowCount * ROW_HEADER;
 
-    const saved: Saved = { rows, rowCount, texts, seriesIds: series.map(({ id }) => id), shapes: layouts.map(({ shape }) => shape) };
+    const saved: Saved = {
+      rows,
+      rowCount,
+      texts,
+      seriesIds: series.map(({ id }) => id),
+      shapes: layouts.map(({ shape }) => shape),
+    };
     const bytes = serialize(saved);
     await this.file.writeFile(bytes);
     this.parts.push({ section, bytes: bytes.length });
@@ -104,7 +110,11 @@ export class Stage {
       position += bytes;
       const { seriesIds, shapes, ...rest } = deserialize(buffer) as Saved;
       const series = seriesIds.map((id) => this.series[id]!);
-      yield { section, series, batch: { ...rest, layouts: shapes.map((shape, n) => ({ series: series[n]!.name, shape })) } };
+      yield {
+        section,
+        series,
+        batch: { ...rest, layouts: shapes.map((shape, n) => ({ series: series[n]!.name, shape })) },
+      };
     }
   }
 
@@ -120,7 +130,8 @@ export class Stage {
         throw new InputError('several_measurements', `${cause}. Leave out --measurement, which would merge them.`);
       }
       const clash = Object.keys(this.tags).find((key) => Object.hasOwn(given.tags, key));
-      if (clash !== undefined) throw new InputError('bad_tag', `The file has a tag ${quote(clash)} already. Give --add-tags another key.`);
+      if (clash !== undefined)
+        throw new InputError('bad_tag', `The file has a tag ${quote(clash)} already. Give --add-tags another key.`);
       const name = checkedSeriesName(this.measurement ?? given.measurement, { ...given.tags, ...this.tags });
       if (!section.measurements.has(name.measurement)) section.measurements.set(name.measurement, new Map());
       const fields = section.measurements.get(name.measurement)!;

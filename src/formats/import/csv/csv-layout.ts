@@ -25,7 +25,8 @@ interface Row {
 /** Earlier ones win a tie. */
 const DELIMITERS = ['\t', ';', '|', ','];
 const DELIMITER_NAMES = new Map(Object.entries({ tab: '\t', '\\t': '\t', space: ' ', comma: ',', semicolon: ';' }));
-const UNIT = /^[([].*[)\]]$|^°|^(deg ?[CF]?|%|m\/s|km\/h|hPa|mbar|mm|[kM]?Wh?|W\/m.*|ppm|units?|UTC|yr|mo|dy|mn|TS|RN|Avg|Smp|Tot|-)$/;
+const UNIT =
+  /^[([].*[)\]]$|^°|^(deg ?[CF]?|%|m\/s|km\/h|hPa|mbar|mm|[kM]?Wh?|W\/m.*|ppm|units?|UTC|yr|mo|dy|mn|TS|RN|Avg|Smp|Tot|-)$/;
 /** A header is looked for among this many rows above the data. */
 const HEADER_ROWS = 8;
 const JUDGED_ROWS = 40;
@@ -63,7 +64,10 @@ class LayoutFinder {
     if (!header && hasHeader) header = rows[0];
     if (!header && hasHeader === undefined && !columns) {
       const remedy = 'Name the columns with --columns time,a,b, or number them with --no-header';
-      throw new InputError('no_header', `Line ${rows[0]!.line}, ${quote(rows[0]!.cells)}, is data, so there is no header. ${remedy}.`);
+      throw new InputError(
+        'no_header',
+        `Line ${rows[0]!.line}, ${quote(rows[0]!.cells)}, is data, so there is no header. ${remedy}.`,
+      );
     }
     // Rows of units lie between the header and the data. One with a number where the data has one is data, if bad.
     const isData = (row: Row): boolean =>
@@ -77,10 +81,17 @@ class LayoutFinder {
   private rows(dialect: Dialect, from: number, to?: number): Row[] {
     const text = this.lines.slice(from, to).join(this.newline);
     const { cells, lines, misquoted } = parseRows(text, dialect, from + 1, true);
-    const rows = cells.flatMap((row, n) => (isBlank(row) ? [] : { cells: row, line: lines[n]!, kinds: row.map((cell) => this.kindOf(cell.trim())) }));
+    const rows = cells.flatMap((row, n) =>
+      isBlank(row) ? [] : { cells: row, line: lines[n]!, kinds: row.map((cell) => this.kindOf(cell.trim())) },
+    );
     // A title may hold any quote. Among the data, the full pass reports it.
     const [bad] = misquoted;
-    const isTitle = bad !== undefined && to === undefined && bad <= HEADER_ROWS && bad === rows[0]?.line && rows[0].cells.length === 1;
+    const isTitle =
+      bad !== undefined &&
+      to === undefined &&
+      bad <= HEADER_ROWS &&
+      bad === rows[0]?.line &&
+      rows[0].cells.length === 1;
     return isTitle ? this.rows(dialect, bad) : rows;
   }
 
@@ -95,7 +106,8 @@ class LayoutFinder {
     const { delimiter, format } = this.job.options;
     const given = delimiter ?? (format === 'tsv' ? 'tab' : /^"?sep=(.)"?\s*$/i.exec(this.lines[0] ?? '')?.[1]);
     if (given !== undefined) {
-      if (/["\r\n]/.test(given)) throw new InputError('bad_delimiter', `${quote(given)} cannot part cells. Give another --delimiter.`);
+      if (/["\r\n]/.test(given))
+        throw new InputError('bad_delimiter', `${quote(given)} cannot part cells. Give another --delimiter.`);
       return DELIMITER_NAMES.get(given) ?? given;
     }
     const end = this.lines.findLastIndex((line) => line.trim() !== '') + 1;
@@ -111,7 +123,8 @@ class LayoutFinder {
     const best = Math.max(...scores);
     const chosen = DELIMITERS[scores.indexOf(best)]!;
     // Spaces are inside times and titles too, so they part cells only where a title-free line lacks the others.
-    const hasHeading = this.lines.slice(0, end).filter((line) => line.includes(chosen)).length >= Math.min(end, JUDGED_ROWS / 2);
+    const hasHeading =
+      this.lines.slice(0, end).filter((line) => line.includes(chosen)).length >= Math.min(end, JUDGED_ROWS / 2);
     const isSpaced = !hasHeading && scoreOf(' ') > Math.max(1.5 * best, Math.min(end, JUDGED_ROWS) / 3);
     return isSpaced ? ' ' : best > 0 ? chosen : ',';
   }
@@ -128,13 +141,19 @@ function dataStart(rows: readonly Row[]): number {
     if (rows.length === 1) throw noRows();
     return 1;
   }
-  const isData = (row: Row | undefined): boolean => row !== undefined && row.kinds[key] === kinds[key] && !row.cells[0]!.startsWith('#');
+  const isData = (row: Row | undefined): boolean =>
+    row !== undefined && row.kinds[key] === kinds[key] && !row.cells[0]!.startsWith('#');
   const isHeading = (row: Row): boolean =>
-    row.cells.length >= width && row.kinds[key] === 'word' && !row.kinds.some(isValue) && row.cells.some((cell) => timeNameRank(cell) === 2);
+    row.cells.length >= width &&
+    row.kinds[key] === 'word' &&
+    !row.kinds.some(isValue) &&
+    row.cells.some((cell) => timeNameRank(cell) === 2);
   // Details above the table, such as "Exported,2024-01-31", can look like data.
   const heading = rows.slice(0, rows.length - 1).findIndex(isHeading);
   const from = rows.slice(0, Math.max(0, heading)).filter(isData).length <= HEADER_ROWS ? heading : -1;
-  const start = rows.findIndex((row, n) => n > from && isData(row) && (from >= 0 || row.cells.length === width || isData(rows[n + 1])));
+  const start = rows.findIndex(
+    (row, n) => n > from && isData(row) && (from >= 0 || row.cells.length === width || isData(rows[n + 1])),
+  );
   return Math.max(0, start);
 }
 

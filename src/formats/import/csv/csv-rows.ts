@@ -52,7 +52,10 @@ export async function* csvRows(source: Source, dialect: Dialect, firstLine: numb
     // A wrong quote can swallow the rows after it, so it cannot be skipped like other bad rows.
     if (rows.misquoted.length > 0) {
       const remedy = 'Close it, and write a quote inside a quoted cell twice';
-      throw new InputError('bad_quotes', `Line ${rows.misquoted[0]} has a quote that is not closed at the end of its cell. ${remedy}.`);
+      throw new InputError(
+        'bad_quotes',
+        `Line ${rows.misquoted[0]} has a quote that is not closed at the end of its cell. ${remedy}.`,
+      );
     }
     ({ rest, nextLine: line } = rows);
     if (rest.length > LIMITS.lineBytes) throw tooLong(`The row on line ${line}`);

@@ -19,7 +19,10 @@ export function csvTable(job: Job): Table {
   const { cells: firstCells, line: firstLine } = body[0]!;
   if (firstCells.length < 2 && (header?.cells.length ?? 0) < 2) {
     const cause = `Line ${firstLine}, ${quote(firstCells[0])}, is one cell, but a row needs a time and a value`;
-    throw new InputError('one_column', `${cause}. Name the separator with --delimiter, or the kind of file with --format.`);
+    throw new InputError(
+      'one_column',
+      `${cause}. Name the separator with --delimiter, or the kind of file with --format.`,
+    );
   }
   const headings = options.columns ?? header?.cells.map(unquoted) ?? firstCells.map(() => '');
   checkColumnCount(headings.length);
@@ -32,8 +35,14 @@ export function csvTable(job: Job): Table {
   const isHeader = (cells: string[]): boolean =>
     header !== undefined && header.cells.every((name, n) => name.trim() === cells[n]?.trim());
   const above = (header?.line ?? firstLine) - 1;
-  const stated = above > 0 && options.tz === undefined && /\b(Africa|America|Asia|Australia|Europe|Pacific)\/\w+/.exec(source.head.split(dialect.newline, above).join());
-  if (stated) job.notes.push(`The lines above the header mention ${stated[0]}. If the times are local there, give --tz ${stated[0]}.`);
+  const stated =
+    above > 0 &&
+    options.tz === undefined &&
+    /\b(Africa|America|Asia|Australia|Europe|Pacific)\/\w+/.exec(source.head.split(dialect.newline, above).join());
+  if (stated)
+    job.notes.push(
+      `The lines above the header mention ${stated[0]}. If the times are local there, give --tz ${stated[0]}.`,
+    );
 
   return {
     inferred: { format: 'csv', delimiter: dialect.delimiter, ...(header && { headerLine: header.line }) },

@@ -49,7 +49,11 @@ async function* documentItems(source: Source, path: string): AsyncGenerator<Item
   const at = { item: 0, line: 1, byte: 0, itemByte: 0 };
   const stream = new JsonStream({ paths: [path], keepStack: false }, ({ value, key }) => {
     at.itemByte = stream.offset;
-    items.push({ value: value as Json, line: ++at.item, ...(typeof key === 'string' && path.endsWith('*') && { key }) });
+    items.push({
+      value: value as Json,
+      line: ++at.item,
+      ...(typeof key === 'string' && path.endsWith('*') && { key }),
+    });
   });
   const linesIn = (bytes: Buffer): number => bytes.toString('latin1').split('\n').length - 1;
   const feed = (bytes: Buffer | undefined): Item[] => {
@@ -77,7 +81,10 @@ async function* documentItems(source: Source, path: string): AsyncGenerator<Item
 /** As much of the first value as the text holds. */
 function startOfDocument(text: string): Json | undefined {
   let root: Json | undefined;
-  const stream = new JsonStream({}, ({ value, parent, stack }) => (root ??= (stack[1]?.value ?? parent ?? value) as Json));
+  const stream = new JsonStream(
+    {},
+    ({ value, parent, stack }) => (root ??= (stack[1]?.value ?? parent ?? value) as Json),
+  );
   try {
     stream.write(text);
   } catch {
@@ -101,10 +108,13 @@ function placesIn(value: Json | undefined, path: string, now: number): Place[] {
   const members = Object.values(value);
   if (isKeyedByTime(value, now)) return [{ path: `${path}.*`, rows: members.length }];
   // Columns, and rows beside their headings, make sense only together.
-  const isColumn = (member: Json): boolean => isKeyedByTime(member, now) || (Array.isArray(member) && member.every(isScalar));
+  const isColumn = (member: Json): boolean =>
+    isKeyedByTime(member, now) || (Array.isArray(member) && member.every(isScalar));
   const columns = members.filter((member) => isColumn(member) && Object.values(member!).every(isScalar));
   const size = Math.max(0, ...columns.map((column) => Object.keys(column!).length));
-  const below = Object.entries(value).flatMap(([key, member]) => placesIn(member, `${path}.${/^[^.]+$/.test(key) ? key : '*'}`, now));
+  const below = Object.entries(value).flatMap(([key, member]) =>
+    placesIn(member, `${path}.${/^[^.]+$/.test(key) ? key : '*'}`, now),
+  );
   const lists = members.filter((member) => Array.isArray(member) && Array.isArray(member[0]));
   if (lists.length > 0 && lists.length + columns.length > 1) return [{ path, rows: Infinity }];
   return size > 0 && (columns.length > 1 || below.length === 0) ? [{ path, rows: size }, ...below] : below;
@@ -113,21 +123,30 @@ function placesIn(value: Json | undefined, path: string, now: number): Place[] {
 function rowsPath({ source, options, notes, now }: Job): string {
   const root = startOfDocument(source.head);
   if (options.rows !== undefined) {
-    const steps = options.rows.replace(/\[['"]?(.*?)['"]?\]/g, '.$1').split('.').filter((step) => step && step !== '$');
+    const steps = options.rows
+      .replace(/\[['"]?(.*?)['"]?\]/g, '.$1')
+      .split('.')
+      .filter((step) => step && step !== '$');
     const path = ['$', ...steps].join('.');
-    const found = steps.reduce<Json | undefined>((value, step) => (value as Record<string, Json> | undefined)?.[step], root);
+    const found = steps.reduce((value, step) => (value as Record<string, Json> | undefined)?.[step], root);
     return path.endsWith('*') ? path : (placesIn(found, path, now)[0]?.path ?? `${path}.*`);
   }
   const places = placesIn(root, '$', now).toSorted((a, b) => b.rows - a.rows);
   const [best, ...others] = places;
   if (!best) return Array.isArray(root) ? '$.*' : '$';
   const rivals = others.filter(({ path, rows }) => rows > 1 && best.path !== '$' && !path.startsWith(best.path));
-  if (rivals.length > 0) notes.push(`Only ${best.path} was read; --rows picks another of ${quote(rivals.map(({ path }) => path))}.`);
+  if (rivals.length > 0)
+    notes.push(`Only ${best.path} was read; --rows picks another of ${quote(rivals.map(({ path }) => path))}.`);
   return best.path;
 }
 
 export function jsonItems(job: Job, format: 'json' | 'jsonl'): JsonItems {
-  if (format === 'jsonl') return { inferred: { format }, placeOf: linePlace, read: (badRows) => lineItems(job.source, badRows) };
+  if (format === 'jsonl')
+    return { inferred: { format }, placeOf: linePlace, read: (badRows) => lineItems(job.source, badRows) };
   const path = rowsPath(job);
-  return { inferred: { format, rowsPath: path }, placeOf: (item) => `Item ${item}`, read: () => documentItems(job.source, path) };
+  return {
+    inferred: { format, rowsPath: path },
+    placeOf: (item) => `Item ${item}`,
+    read: () => documentItems(job.source, path),
+  };
 }

@@ -57,6 +57,7 @@ export class JsonStream {
 /** One whole value. The native parser is far quicker, and right unless there is a long integer. */
 export function parseExactly(text: string): Json {
   let value = JSON.parse(text) as Json;
-  if (/[:,[]\s*-?\d{16}/.test(text)) new JsonStream({ paths: ['$'] }, (parsed) => (value = parsed.value as Json)).write(text);
+  if (/[:,[]\s*-?\d{16}/.test(text))
+    new JsonStream({ paths: ['$'] }, (parsed) => (value = parsed.value as Json)).write(text);
   return value;
 }

@@ -1,7 +1,7 @@
 import { LIMITS } from '../../../model/limits.ts';
 import { StampReader } from '../time/stamps.ts';
 import { isWrittenTime, timeNameRank } from '../time/time-column.ts';
-import { isObject, type Json, type JsonObject, tooDeep } from './json-parser.ts';
+import { isObject, type Json, tooDeep } from './json-parser.ts';
 
 /** A row's cells by name. */
 export type JsonRecord = [name: string, value: Json][];
@@ -15,27 +15,41 @@ function isList(value: Json | undefined): value is Json[] {
 }
 
 /** As in `{"2024-01-15": {…}, "2024-01-16": {…}}`. */
-export function isKeyedByTime(value: Json, now: number): value is JsonObject {
+export function isKeyedByTime(value: Json, now: number): boolean {
   if (!isObject(value)) return false;
-  for (const key in value) return /^\d{9,19}$/.test(key) || (/^\d.{5}/.test(key) && isWrittenTime(key, new StampReader(now)));
+  for (const key in value)
+    return /^\d{9,19}$/.test(key) || (/^\d.{5}/.test(key) && isWrittenTime(key, new StampReader(now)));
   return false;
 }
 
 /** The value's scalars under dotted names, and apart from them its lists and its objects keyed by time. */
-function flatten(value: Json, name: string, cells: JsonRecord, nested: JsonRecord | undefined, now: number, depth = 0): void {
+function flatten(
+  value: Json,
+  name: string,
+  cells: JsonRecord,
+  nested: JsonRecord | undefined,
+  now: number,
+  depth = 0,
+): void {
   if (depth > LIMITS.nesting) throw tooDeep();
   if (isScalar(value)) cells.push([name, value]);
   else if (nested && name && (isList(value) || isKeyedByTime(value, now))) nested.push([name, value]);
-  else for (const [key, member] of Object.entries(value!)) flatten(member, name ? `${name}.${key}` : key, cells, nested, now, depth + 1);
+  else
+    for (const [key, member] of Object.entries(value!))
+      flatten(member, name ? `${name}.${key}` : key, cells, nested, now, depth + 1);
 }
 
 const lastStep = (name: string): string => name.slice(name.lastIndexOf('.') + 1);
-const isTimeName = (name: string): boolean => timeNameRank(lastStep(name).replace(/s$/, '')) === 2 || timeNameRank(lastStep(name)) === 2;
+const isTimeName = (name: string): boolean =>
+  timeNameRank(lastStep(name).replace(/s$/, '')) === 2 || timeNameRank(lastStep(name)) === 2;
 
 /** A list whose items each have a time, such as `[{"time": …}]` or `[[1700000000, 1.5]]`. */
 function holdsRows(list: Json): list is Json[] {
   const first = isList(list) ? list[0] : undefined;
-  return isList(first) || (isObject(first) && Object.entries(first).some(([key, member]) => timeNameRank(key) > 0 || isList(member)));
+  return (
+    isList(first) ||
+    (isObject(first) && Object.entries(first).some(([key, member]) => timeNameRank(key) > 0 || isList(member)))
+  );
 }
 
 /** Turns the shapes in which programs save series into flat rows. */
@@ -47,7 +61,8 @@ export class RecordMaker {
     if (depth > LIMITS.nesting) throw tooDeep();
     if (isScalar(value)) return yield [...shared, ['value', value]];
     if (isList(value)) {
-      if (value.every(isScalar)) return yield [...shared, ...value.map((cell, n): JsonRecord[0] => [`column${n + 1}`, cell])];
+      if (value.every(isScalar))
+        return yield [...shared, ...value.map((cell, n): JsonRecord[0] => [`column${n + 1}`, cell])];
       for (const item of value) yield* this.recordsOf(item, shared, depth + 1);
       return;
     }
@@ -89,7 +104,8 @@ export class RecordMaker {
     const columns: [string, Json[]][] = [];
     const collect = ([name, list]: JsonRecord[0]): void => {
       if (!isList(list)) return;
-      if (list.length === 1 && isObject(list[0]) && Object.values(list[0]).every(isList)) Object.entries(list[0]).forEach(collect);
+      if (list.length === 1 && isObject(list[0]) && Object.values(list[0]).every(isList))
+        Object.entries(list[0]).forEach(collect);
       else if (list.length > length / 2) columns.push([name, list]);
     };
     nested.forEach(collect);
@@ -118,5 +134,8 @@ export class RecordMaker {
 /** Graphite puts the value first, and most others the time. */
 function pairOf(name: string, [first, second]: Json[]): JsonRecord {
   const [time, value] = name === 'datapoints' ? [second, first] : [first, second];
-  return [['time', time!], [name, value!]];
+  return [
+    ['time', time!],
+    [name, value!],
+  ];
 }

@@ -57,7 +57,10 @@ const LONGEST_NUMBER = 400;
 /** Reads thousands separators, currency signs, units, K and M, and the signs of typesetters and accountants. */
 export function writtenNumber(text: string): WrittenNumber | undefined {
   if (text.length > LONGEST_NUMBER) return undefined;
-  const ascii = text.replace(/[−–]/g, '-').replace(/\s+/g, ' ').replace(/[！-～]/g, (wide) => wide.normalize('NFKC'));
+  const ascii = text
+    .replace(/[−–]/g, '-')
+    .replace(/\s+/g, ' ')
+    .replace(/[！-～]/g, (wide) => wide.normalize('NFKC'));
   const match = WRITTEN.exec(ascii);
   if (!match) return undefined;
   const [, before = '', currency = '', after = '', digits, exponent, scale = '', minus = '', unit = '', close] = match;

@@ -1,4 +1,11 @@
-import { BatchBuilder, checkedSeriesName, checkedShape, type FieldValue, type Layout, type Shape } from '../../../model/batch.ts';
+import {
+  BatchBuilder,
+  checkedSeriesName,
+  checkedShape,
+  type FieldValue,
+  type Layout,
+  type Shape,
+} from '../../../model/batch.ts';
 import { InputError, quote } from '../../../model/errors.ts';
 import { isValidTime } from '../../../model/range.ts';
 import type { SeriesName } from '../../../model/series-key.ts';
@@ -105,7 +112,9 @@ class Converter {
     const texts = cells.map((_, index) => cellAt(cells, index));
     if (texts.every(isMissing) || texts[0]?.startsWith('#')) return true;
     if (line < this.plan.lastLine || /^\d[^ ]*( \d|$)/.test(timeText) || this.table.width === undefined) return false;
-    return texts.some((text) => SUMMARY_WORD.test(text)) || cells.length < this.table.width || !texts.some(writtenNumber);
+    return (
+      texts.some((text) => SUMMARY_WORD.test(text)) || cells.length < this.table.width || !texts.some(writtenNumber)
+    );
   }
 
   private checkWidth(cells: Cells): void {
@@ -113,19 +122,26 @@ class Converter {
     if (width === undefined || cells.length === width) return;
     if (cells.length >= this.plan.leastWidth && !cells.slice(width).some((cell) => cell?.trim())) return;
     const remedy = cells.length > width ? 'Quote cells that hold the delimiter' : 'Check that the row is whole';
-    throw new InputError('bad_row', `${quote(cells)} has ${cells.length} cells where ${width} were expected. ${remedy}.`);
+    throw new InputError(
+      'bad_row',
+      `${quote(cells)} has ${cells.length} cells where ${width} were expected. ${remedy}.`,
+    );
   }
 
   private timeOf(moment: Moment, text: string, series: SeriesState, hasValues: boolean): number {
     const { clock } = this.plan;
     let time: number | undefined = moment.time;
-    if (!isValidTime(time)) throw new InputError('bad_time', `The time ${quote(text)} is outside the years 1685 to 2254.`);
+    if (!isValidTime(time))
+      throw new InputError('bad_time', `The time ${quote(text)} is outside the years 1685 to 2254.`);
     if (moment.isLocal) time = clock.timeOf(time, series);
     if (moment.isLocal && moment.isDate) time = clock.zone.firstTimeFrom(moment.time);
     if (time === undefined) {
       if (!hasValues) return NaN;
       const remedy = 'If the clock ignored daylight saving, give its offset, such as --tz +01:00';
-      throw new InputError('bad_time', `${quote(text)} does not exist in ${clock.zone.name}: the clocks skip it. ${remedy}.`);
+      throw new InputError(
+        'bad_time',
+        `${quote(text)} does not exist in ${clock.zone.name}: the clocks skip it. ${remedy}.`,
+      );
     }
     if (time !== series.time) series.step = time - series.time;
     else if (moment.finer !== series.finer && Number(`0.${moment.finer}`) !== Number(`0.${series.finer}`)) {
@@ -169,7 +185,10 @@ class Converter {
 }
 
 export async function* convertTable(table: Table, plan: Plan, job: Job): AsyncGenerator<Piece> {
-  checkedShape(plan.fields.map(({ name }) => name), plan.fields.map(({ type }) => type));
+  checkedShape(
+    plan.fields.map(({ name }) => name),
+    plan.fields.map(({ type }) => type),
+  );
   const converter = new Converter(table, plan, job);
   const remarks = { count: 0, first: '' };
   for await (const { cells, lines } of table.rows(job.badRows)) {
@@ -186,5 +205,6 @@ export async function* convertTable(table: Table, plan: Plan, job: Job): AsyncGe
     }
   }
   yield converter.take();
-  if (remarks.count) job.notes.push(`Left out as comments, totals or footers: ${remarks.count}, first ${remarks.first}.`);
+  if (remarks.count)
+    job.notes.push(`Left out as comments, totals or footers: ${remarks.count}, first ${remarks.first}.`);
 }

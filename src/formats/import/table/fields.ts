@@ -25,7 +25,8 @@ const LEAST_NUMBERS = 0.2;
 /** The one unit of a column's numbers: '' for none, and undefined if they have several and so cannot be compared. */
 function unitOf({ units, numbers }: ColumnSurvey): string | undefined {
   const counts = [...units.values()];
-  if (units.size === 1 && (counts[0]! * 2 >= numbers || /\p{Sc}|%/u.test([...units.keys()][0]!))) return [...units.keys()][0];
+  if (units.size === 1 && (counts[0]! * 2 >= numbers || /\p{Sc}|%/u.test([...units.keys()][0]!)))
+    return [...units.keys()][0];
   return counts.reduce((sum, count) => sum + count, 0) * 2 > numbers ? undefined : '';
 }
 
@@ -53,7 +54,11 @@ export class FieldPlanner {
     if (numbers + words === 0) return 'boolean';
     if (existing === 'float' || existing === 'integer') return 'number';
     const others = words + booleans;
-    const least = /^(state|_?value)$/i.test(name) ? 1 : this.hasHabitualWords(column) ? (numbers + others) * LEAST_NUMBERS : others;
+    const least = /^(state|_?value)$/i.test(name)
+      ? 1
+      : this.hasHabitualWords(column)
+        ? (numbers + others) * LEAST_NUMBERS
+        : others;
     return numbers >= least && unitOf(column) !== undefined ? 'number' : 'text';
   }
 
@@ -68,16 +73,21 @@ export class FieldPlanner {
     if (type === 'boolean') return { report, fields: [{ name, index, type, read: booleanOf }] };
     if (type === 'text') {
       if (column.numbers > 0 && !this.texts.includes(index)) {
-        const cause = unitOf(column) === undefined ? `mixes the units ${quote([...column.units.keys()])}` : 'is mostly words';
+        const cause =
+          unitOf(column) === undefined ? `mixes the units ${quote([...column.units.keys()])}` : 'is mostly words';
         this.job.notes.push(`${quote(name)} ${cause}, so its numbers are kept as text too.`);
       }
-      return { report, fields: [{ name, index, type: 'string', read: (text) => (isMissing(text) ? undefined : text) }] };
+      return {
+        report,
+        fields: [{ name, index, type: 'string', read: (text) => (isMissing(text) ? undefined : text) }],
+      };
     }
 
     const decimal = this.decimalOf(index);
     const unit = unitOf(column) ?? '';
     const fields = this.numberFields(name, index, decimal, unit);
-    if (column.isScaled) this.job.notes.push(`In ${quote(name)}, K, M, B and T are read as thousands, millions, billions and trillions.`);
+    if (column.isScaled)
+      this.job.notes.push(`In ${quote(name)}, K, M, B and T are read as thousands, millions, billions and trillions.`);
     return { fields, report: { ...report, decimal, ...(unit && { unit }) } };
   }
 
@@ -104,7 +114,9 @@ export class FieldPlanner {
         const cause = /^-?\d+$/.test(text) ? 'is an integer past 2^53, which would lose digits' : 'is not a number';
         return refuse(text, `${cause}. Use --missing if it means no value, or --text to keep the column as text`);
       }
-      return Number.isNaN(number[mark]) ? refuse(text, `does not have the column's decimal mark ${quote(mark)} (--decimal)`) : number[mark];
+      return Number.isNaN(number[mark])
+        ? refuse(text, `does not have the column's decimal mark ${quote(mark)} (--decimal)`)
+        : number[mark];
     };
     if (!keepsWords) return [{ name, index, type: 'float', read }];
 
@@ -114,8 +126,12 @@ export class FieldPlanner {
     };
     const textName = addName(this.taken, `${name}_text`);
     const { firstWord } = column;
-    const example = firstWord ? ` (first ${quote(firstWord.text)}, ${this.table.placeOf(firstWord.line).toLowerCase()})` : '';
-    this.job.notes.push(`${quote(name)} also holds words${example}. They go into the field ${quote(textName)}; --missing drops them.`);
+    const example = firstWord
+      ? ` (first ${quote(firstWord.text)}, ${this.table.placeOf(firstWord.line).toLowerCase()})`
+      : '';
+    this.job.notes.push(
+      `${quote(name)} also holds words${example}. They go into the field ${quote(textName)}; --missing drops them.`,
+    );
     return [
       { name, index, type: 'float', read: only('number') },
       { name: textName, index, type: 'string', read: only('string') },

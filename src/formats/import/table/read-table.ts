@@ -35,7 +35,12 @@ export async function readTable(table: Table, job: Job): Promise<Reading> {
     .map((_, index) => ({ index, type: planner.typeOf(index) }))
     .filter(({ type }) => type !== undefined);
   const wanted = options.fields?.map((name) => columnIndex(table, name, '--fields'));
-  const tags = chooseTags(table, survey, job, filled.map(({ index, type }) => ({ index, isText: type === 'text' })));
+  const tags = chooseTags(
+    table,
+    survey,
+    job,
+    filled.map(({ index, type }) => ({ index, isText: type === 'text' })),
+  );
   const fields: Field[] = [];
   const columns = table.names.map((name, index): ColumnReport => {
     if (tags.includes(index)) return { name, role: 'tag' };
@@ -58,6 +63,10 @@ export async function readTable(table: Table, job: Job): Promise<Reading> {
       time: { columns: timeNames, format: format.description, ...(format.hasLocalTimes && { tz: zone.name }) },
       columns,
     },
-    pieces: convertTable(table, { measurement, time, format, clock, tags, fields, leastWidth, lastLine: survey.lastLine }, job),
+    pieces: convertTable(
+      table,
+      { measurement, time, format, clock, tags, fields, leastWidth, lastLine: survey.lastLine },
+      job,
+    ),
   };
 }

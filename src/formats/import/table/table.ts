@@ -33,7 +33,11 @@ export const linePlace = (line: number): string => `Line ${line}`;
 
 /** Adds a column's name to `names`: trimmed, without a leading #, and numbered if it is there already. */
 export function addName(names: Set<string>, heading: string): string {
-  const base = heading.trim().replace(/^#\s*/, '').replace(/\s*[\r\n]\s*/g, ' ') || `column${names.size + 1}`;
+  const base =
+    heading
+      .trim()
+      .replace(/^#\s*/, '')
+      .replace(/\s*[\r\n]\s*/g, ' ') || `column${names.size + 1}`;
   let name = base;
   for (let n = 2; names.has(name); n++) name = `${base}_${n}`;
   names.add(name);

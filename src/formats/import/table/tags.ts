@@ -7,7 +7,8 @@ import type { Survey } from './survey.ts';
 import { columnIndex, type Table } from './table.ts';
 
 /** Text under such a heading says whose reading a row is, even if no two rows share a time. */
-const SOURCE_NAME = /^(entity|sensor|device|station|host|hostname|symbol|ticker|series|meter|metric|statistic)( (id|name))?$/;
+const SOURCE_NAME =
+  /^(entity|sensor|device|station|host|hostname|symbol|ticker|series|meter|metric|statistic)( (id|name))?$/;
 /** Numbers under such a heading may tell rows apart. */
 const ID_NAME = /(^| )(id|no|nr|code|key|sensor|device|station|meter|node|site|store|channel)$/;
 /** Rows that share a time are the rule of a file from this share or count on; below, they are accidents. */
@@ -28,7 +29,11 @@ function clashes({ rowsByTime }: Survey, tags: readonly number[]): number {
 }
 
 /** Adds the candidate that parts the most rows, for as long as one does. */
-function separators(survey: Survey, tags: readonly number[], candidates: readonly number[]): { added: number[]; left: number } {
+function separators(
+  survey: Survey,
+  tags: readonly number[],
+  candidates: readonly number[],
+): { added: number[]; left: number } {
   const added: number[] = [];
   let left = clashes(survey, tags);
   while (left > 0) {
@@ -56,7 +61,9 @@ export function chooseTags(
     : columns
         .filter(({ index, isText }) => {
           const name = nameOf(index);
-          return existing?.tags.has(name) || (isText && SOURCE_NAME.test(plainName(name)) && !existing?.fields.has(name));
+          return (
+            existing?.tags.has(name) || (isText && SOURCE_NAME.test(plainName(name)) && !existing?.fields.has(name))
+          );
         })
         .map(({ index }) => index);
 

@@ -50,7 +50,8 @@ export function readDate(text: string, now: number): DateReadings {
   const plain = (time: number): DateReadings => ({ text, isPlain: true, dmy: time, mdy: time, ymd: time });
   const at = (year: string, month: string | number, day: string | number): number => midnight(year, month, day, now);
 
-  if (/^\d{4}-?(W\d\d(-?\d)?|-\d{3})$/.test(text)) return plain(DateTime.fromISO(text, { zone: 'utc' }).toMillis() * MS);
+  if (/^\d{4}-?(W\d\d(-?\d)?|-\d{3})$/.test(text))
+    return plain(DateTime.fromISO(text, { zone: 'utc' }).toMillis() * MS);
   const quarter = /^(\d{4})\W?Q([1-4])$|^Q([1-4])\W?(\d{4})$/i.exec(text);
   if (quarter) return plain(at(quarter[1] ?? quarter[4]!, Number(quarter[2] ?? quarter[3]) * 3 - 2, 1));
   const compact = /^(\d{4})(\d\d)?(\d\d)?$/.exec(text);

@@ -31,7 +31,8 @@ function readEpoch(text: string, unit: EpochUnit | 'excel'): Moment | undefined 
     return { time, isLocal: true, isDate: Number.isInteger(count) };
   }
   // A double cannot hold nanoseconds, so they are cut off as text.
-  if (unit === 'ns' && /^-?\d{4,}$/.test(text)) return { time: +text.slice(0, -3), isLocal: false, finer: text.slice(-3) };
+  if (unit === 'ns' && /^-?\d{4,}$/.test(text))
+    return { time: +text.slice(0, -3), isLocal: false, finer: text.slice(-3) };
   return { time: Math.round(count * UNIT_MICROS[unit]), isLocal: false };
 }
 
@@ -67,7 +68,10 @@ export class EpochTimes implements TimeSurvey {
     if (least > 10_000 && most < 80_000 && /dat[eu]/i.test(column)) return 'excel';
     const refuse = (cause: string): never => {
       const remedy = 'Give --time-format s, ms, us, ns or excel, or name another column with --time';
-      throw new InputError('ambiguous_time', `The times in ${quote(column)}, from ${least} to ${most}, ${cause}. ${remedy}.`);
+      throw new InputError(
+        'ambiguous_time',
+        `The times in ${quote(column)}, from ${least} to ${most}, ${cause}. ${remedy}.`,
+      );
     };
     if (most < LEAST_EPOCH) refuse('are too small to tell what they count');
     const [finest, coarsest] = [epochUnitOf(most), epochUnitOf(least)];

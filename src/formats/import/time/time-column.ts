@@ -16,16 +16,21 @@ export interface TimeColumn extends TimeText {
   readonly zone: Zone | undefined;
 }
 
-const TIME_WORDS = 'time|timestamp|stamp|date|datetime|ts|t|dt|epoch|unix|utc|zeit|zeitstempel|datum|fecha|data|hora|heure';
+const TIME_WORDS =
+  'time|timestamp|stamp|date|datetime|ts|t|dt|epoch|unix|utc|zeit|zeitstempel|datum|fecha|data|hora|heure';
 const EXACT_NAME = new RegExp(`^((${TIME_WORDS}) ?)+(s|ms|us|ns|gmt|local)?$`);
-const LOOSE_NAME = /time|date|datum|zeit|epoch|unix|period|\b(ts|day|month|year|week|when|at|start|changed|updated|created)\b/;
+const LOOSE_NAME =
+  /time|date|datum|zeit|epoch|unix|period|\b(ts|day|month|year|week|when|at|start|changed|updated|created)\b/;
 const CLOCK = /^\d\d?([:.]\d\d){1,2}([.,]\d+)?\s*([ap]\.?m\.?)?\s*(Z|[A-Z]{3,4}|[+-][\d:]+)?$/i;
 const CLOCK_NAME = /time|zeit|hora|heure|hour|^(hr|he|hh(:?mm)?(:?ss)?|ora|tijd|tid|čas)$/;
 
 /** A heading in lower case, without its unit or punctuation. */
 export function plainName(name: string): string {
   const words = name.replace(/[([].*/s, '').replace(/([a-z])([A-Z])/g, '$1 $2');
-  return words.toLowerCase().replace(/[^\p{L}\d]+/gu, ' ').trim();
+  return words
+    .toLowerCase()
+    .replace(/[^\p{L}\d]+/gu, ' ')
+    .trim();
 }
 
 /** 2 for a heading such as "timestamp", 1 for one such as "last_changed", else 0. */
@@ -44,7 +49,10 @@ export function isWrittenTime(text: string, stamps: StampReader): boolean {
 class Finder {
   private readonly stamps: StampReader;
 
-  constructor(private readonly table: Table, now: number) {
+  constructor(
+    private readonly table: Table,
+    now: number,
+  ) {
     this.stamps = new StampReader(now);
   }
 
@@ -87,7 +95,9 @@ class Finder {
       return joined && this.isWritten(joined) ? joined : best?.time;
     }
     // A column of dates gives way to one that tells the same rows apart within the day.
-    const finer = candidates.find((other) => other.isSure && other.hasClock && other.rank > 0 && other.distinct > best.distinct);
+    const finer = candidates.find(
+      (other) => other.isSure && other.hasClock && other.rank > 0 && other.distinct > best.distinct,
+    );
     return ((!best.hasClock && finer) || best).time;
   }
 
@@ -103,7 +113,10 @@ class Finder {
       return isExact && mostly(cells, (text) => /^(\d{1,6}|\d\d?\.[0-5]\d|\d\d? ?[ap]m)$/i.test(text));
     });
     const minute = /^(hour|hr|hh)$/.test(names[clock] ?? '') ? names.findIndex((name) => /^minutes?$/.test(name)) : -1;
-    return joinedTime(this.table, [date, clock, minute].filter((index) => index >= 0));
+    return joinedTime(
+      this.table,
+      [date, clock, minute].filter((index) => index >= 0),
+    );
   }
 }
 
@@ -116,7 +129,10 @@ export function findTimeColumn(table: Table, job: Job): TimeColumn {
   const finder = new Finder(table, job.now);
   const named = table.names.findIndex((name) => timeNameRank(name) === 2);
   const time = given?.length
-    ? joinedTime(table, given.map((name) => columnIndex(table, name, '--time')))
+    ? joinedTime(
+        table,
+        given.map((name) => columnIndex(table, name, '--time')),
+      )
     : (finder.find() ?? (named >= 0 || format ? joinedTime(table, [Math.max(named, 0)]) : undefined));
   if (!time) {
     const cause = `None of the columns ${quote(table.names)} looks like a time; the first row is ${quote(table.sample[0])}`;

@@ -43,7 +43,10 @@ function clockReader(table: Table, indexes: readonly number[]): (cells: Cells) =
     // A row without its clock must not pass for midnight.
     if (!/^\d+$/.test(text)) return text || '?';
     if (text.length > digits) return `${text}?`;
-    return text.padStart(digits, '0').padEnd(4, '0').replace(/\d\d(?=\d)/g, '$&:');
+    return text
+      .padStart(digits, '0')
+      .padEnd(4, '0')
+      .replace(/\d\d(?=\d)/g, '$&:');
   };
 }
 
@@ -58,11 +61,13 @@ export function joinedTime(table: Table, indexes: readonly number[]): TimeText {
     const part = (cells: Cells, index: number): string => cellAt(cells, index).replace(/\.0$/, '') || '?';
     const below = table.names[second]!;
     dateParts = 2;
-    if (DAY_OF_YEAR.test(below.replaceAll('_', ' '))) dateOf = (cells) => `${part(cells, first)}-${part(cells, second).padStart(3, '0')}`;
+    if (DAY_OF_YEAR.test(below.replaceAll('_', ' ')))
+      dateOf = (cells) => `${part(cells, first)}-${part(cells, second).padStart(3, '0')}`;
     else if (/^q/i.test(below)) dateOf = (cells) => `${part(cells, first)}-Q${part(cells, second).replace(/^Q/i, '')}`;
     else {
       dateParts = 3;
-      dateOf = (cells) => `${part(cells, first)}-${part(cells, second)}-${third === undefined ? 1 : part(cells, third)}`;
+      dateOf = (cells) =>
+        `${part(cells, first)}-${part(cells, second)}-${third === undefined ? 1 : part(cells, third)}`;
     }
   }
   if (indexes.length <= dateParts) return { indexes, textOf: dateOf };

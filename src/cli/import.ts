@@ -1,6 +1,7 @@
 import { createReadStream } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { basename } from 'node:path';
+import type { Readable } from 'node:stream';
 import { type Command, Option } from 'commander';
 import type { RequestOptions, Transport } from '../client/transport.ts';
 import { upload } from '../client/upload.ts';
@@ -29,7 +30,8 @@ async function sizeOf(file: string): Promise<number> {
 }
 
 async function importOne(api: Transport, file: string, size: number, parameters: Parameters): Promise<ImportReport> {
-  const body = file === STANDARD_INPUT ? process.stdin : createReadStream(file, { highWaterMark: 1024 * 1024 });
+  const body: Readable =
+    file === STANDARD_INPUT ? process.stdin : createReadStream(file, { highWaterMark: 1024 * 1024 });
   const query = { ...parameters, filename: file === STANDARD_INPUT ? undefined : basename(file) };
   if (!process.stderr.isTTY) return upload(api, body, query);
 
@@ -38,7 +40,9 @@ async function importOne(api: Transport, file: string, size: number, parameters:
   const show = (phase: string, fraction: number): void => bar.update(fraction, { phase: phase.padEnd(8) });
   let sent = 0;
   bar.start(1, 0, { phase: 'sending ' });
-  body.pause().on('data', (chunk) => size > 0 && show('sending', (sent += chunk.length) / size));
+  body
+    .pause()
+    .addListener('data', (chunk: Buffer | string) => size > 0 && show('sending', (sent += chunk.length) / size));
   try {
     return await upload(api, body, query, ({ phase, fraction }) => show(phase, fraction));
   } finally {

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { InputError, quote } from '../model/errors.ts';
 import { parseAddress } from './address.ts';
+import { StoreInParts } from './in-parts.ts';
 import type { Store } from './store.ts';
 
 /** Opens the store that `url` names, or without one the embedded store in `dataDir`. Only its driver is loaded. */
@@ -10,10 +11,12 @@ export async function openStore({ url, dataDir }: { url?: string; dataDir: strin
   switch (address.scheme) {
     case 'couchbase':
     case 'couchbases':
-      return (await import('./couchbase.ts')).CouchbaseStore.open(address);
+      return new StoreInParts(await (await import('./couchbase.ts')).CouchbaseStore.open(address));
     case 'mongodb':
     case 'mongodb+srv':
-      return (await import('./mongodb.ts').catch(explainMissingDriver)).MongoStore.open(address);
+      return new StoreInParts(
+        await (await import('./mongodb.ts').catch(explainMissingDriver)).MongoStore.open(address),
+      );
     default:
       throw new InputError(
         'bad_store',

@@ -36,7 +36,9 @@ export function storeContract(open: () => Promise<Store>): void {
         Uint8Array.from({ length: 256 }, (_, i) => i).subarray(3, 250),
         Buffer.from('{"zero": -0, "long": 0.10000000000000000555, "text": "é😀"}'),
         Buffer.from('123'),
-        Buffer.concat([Buffer.of(1), randomBytes(8 * 1024 * 1024)]),
+        Buffer.from('{"type":"parts","parts":"0*1"}'),
+        // Past what one document of Couchbase or MongoDB holds.
+        Buffer.alloc(21 * 2 ** 20, randomBytes(100_003)),
       ];
       for (const [i, value] of values.entries()) {
         await store.insert(key + i, value);

@@ -8,6 +8,7 @@ export interface BucketSettings {
   /** There is one node, so any replica makes durable writes impossible. */
   replicas?: number;
   maxTTL?: number;
+  storageBackend?: 'couchstore' | 'magma';
   /** Named collections, as `scope.collection`, each with its maxTTL. */
   collections?: Record<string, number>;
 }

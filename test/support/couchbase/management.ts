@@ -3,13 +3,14 @@ import type { Bucket } from './bucket.ts';
 
 /** The parts of the management and view services that the SDK calls for Varve. */
 export function managementApp(name: string, bucket: Bucket, designs: Map<string, unknown>) {
-  const { type = 'membase', replicas = 0, maxTTL = 0 } = bucket.settings;
+  const { type = 'membase', replicas = 0, maxTTL = 0, storageBackend = 'couchstore' } = bucket.settings;
   return express()
     .get(`/pools/default/buckets/${name}`, (_, response) => {
       response.json({
         name,
         uuid: '0',
         bucketType: type,
+        storageBackend,
         replicaNumber: replicas,
         maxTTL,
         quota: { rawRAM: 2 ** 28 },

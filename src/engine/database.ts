@@ -209,7 +209,7 @@ export class Database {
     this.background ??= this.host.leases
       .hold(`fold ${this.id}`)
       .then((isOwner) => (isOwner ? work() : undefined))
-      .catch((error: unknown) => void (this.isClosed || this.host.report(`Folding ${this.name}`, error)))
+      .catch((error: unknown) => (this.isClosed ? undefined : this.host.report(`Folding ${this.name}`, error)))
       .finally(() => (this.background = undefined));
   }
 

@@ -48,9 +48,12 @@ export async function removeTrees(context: Place, periods: readonly Period[], po
     const { key, stored, document } = await read(context, period);
     if (!stored || (document && (document.position > position || !document.content))) return;
     await removeTrees(context, [...childrenOf(document), ...(document?.dropped ?? [])], position);
-    if (!store.shared) return void (await store.remove(key, stored.version));
-    const tombstone = encodeDocument({ position, content: undefined, dropped: [] }, store.encoding, context.series);
-    await store.replace(key, tombstone, stored.version, { expiresAt: new Date(job.now / MS + TOMBSTONE_MS) });
+    if (store.shared) {
+      const tombstone = encodeDocument({ position, content: undefined, dropped: [] }, store.encoding, context.series);
+      await store.replace(key, tombstone, stored.version, { expiresAt: new Date(job.now / MS + TOMBSTONE_MS) });
+    } else {
+      await store.remove(key, stored.version);
+    }
   });
 }
 

@@ -155,7 +155,7 @@ function contentFromJson(json: JsonDocument): Content | undefined {
 }
 
 export function encodeJson({ position, content, dropped }: SeriesDocument, label: DocumentLabel): Uint8Array {
-  const names = { series: `${label.database}.${label.id}`, fields: label.fields };
+  const names = { series: `${label.database}.${label.id}`, fields: label.fields, types: label.types };
   const json = {
     type: content?.type ?? 'tombstone',
     position,

@@ -42,7 +42,7 @@ export class Database {
     ({ clock: this.clock } = host);
     this.id = listing.id;
     this.follower = new Follower(source, replica, (entry) => this.applied(entry));
-    this.folder = new Folder(host, this.id, source.log, this.follower);
+    this.folder = new Folder(host, this.id, source.log, this.follower, () => !this.dropped);
     this.writer = new Writer(this.follower, host.clock, () => (this.folder.isFull ? this.waitForRoom() : undefined));
   }
 
@@ -167,6 +167,8 @@ export class Database {
   async upkeep(mustFold: boolean): Promise<void> {
     await this.catchUp();
     this.folder.recycle();
+    // A long fold would outlast its lease.
+    if (this.background) await this.host.leases.hold(this.leaseName);
     if (mustFold || this.folder.isDue) this.inBackground(() => this.folder.fold());
     else if (this.checkpoint > 0) this.inBackground(() => this.folder.trim());
   }
@@ -182,6 +184,10 @@ export class Database {
   /** Resolves once no fold or trim is running in the background. */
   async settled(): Promise<void> {
     await this.background;
+  }
+
+  private get leaseName(): string {
+    return `fold ${this.id}`;
   }
 
   private checkOpen(): void {
@@ -207,7 +213,7 @@ export class Database {
   private inBackground(work: () => Promise<void>): void {
     if (this.isClosed) return;
     this.background ??= this.host.leases
-      .hold(`fold ${this.id}`)
+      .hold(this.leaseName)
       .then((isOwner) => (isOwner ? work() : undefined))
       .catch((error: unknown) => (this.isClosed ? undefined : this.host.report(`Folding ${this.name}`, error)))
       .finally(() => (this.background = undefined));

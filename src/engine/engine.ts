@@ -110,7 +110,8 @@ export class Engine {
 
   /** `db` or `db/rp`, caught up with its log. */
   async database(name: string, options?: { create?: boolean }): Promise<Database> {
-    if (this.store.shared) await this.refresh();
+    const known = this.byName.get(name);
+    if (this.store.shared) await Promise.all([this.refresh(), known?.catchUp()]);
     let database = this.byName.get(name);
     if (!database) {
       const { byName } = this;
@@ -120,7 +121,7 @@ export class Engine {
         throw new NotFoundError('unknown_database', `There is no database ${quote(name)}. The first write creates it.`);
       byName.set(name, (database = await this.open(listing)));
     }
-    if (this.store.shared) await database.catchUp();
+    if (this.store.shared && database !== known) await database.catchUp();
     return database;
   }
 
@@ -208,7 +209,7 @@ export class Engine {
     this.lastError = message;
   }
 
-  private async changeList(change: (list: DatabaseList) => DatabaseList | undefined): Promise<void> {
+  async changeList(change: (list: DatabaseList) => DatabaseList | undefined): Promise<void> {
     const changed = await updatePlain<DatabaseList>(this.store, DATABASES_KEY, (list = EMPTY_LIST) => {
       const next = change(list);
       return next && { ...next, revision: list.revision + 1 };
@@ -226,7 +227,7 @@ export class Engine {
     }
   }
 
-  private logOf({ id }: Listing): Log | Promise<Log> {
+  logOf({ id }: Listing): Log | Promise<Log> {
     const { logDirectory } = this.options;
     if (logDirectory !== undefined && !this.store.shared) return FileLog.open(path.resolve(logDirectory, String(id)));
     return new StoreLog(this.store, id, this.host.tuning.retryMs);

@@ -32,6 +32,8 @@ export class Folder {
     private readonly database: number,
     private readonly log: Log,
     private readonly follower: Follower,
+    /** False once the database is dropped, when its documents are being removed and every fold would be overtaken. */
+    private readonly isWanted: () => boolean,
   ) {}
 
   private get foldBytes(): number {
@@ -81,6 +83,7 @@ export class Folder {
     if (this.host.store.shared) await follower.catchUp();
     const goal = follower.replica.position;
     while (follower.replica.checkpoint < goal) {
+      if (!this.isWanted()) return;
       if (!(await this.foldOnce(follower.replica))) await follower.catchUp();
     }
   }
@@ -91,6 +94,7 @@ export class Folder {
     const pages = replica.records.pagesChangedAfter(job.checkpoint, job.position);
     this.log.seal?.();
     if (job.series.length > 0 && (await runFold(job)) === 'overtaken') return false;
+    if (!this.isWanted()) return false;
     await writePages(store, this.database, pages);
     await raiseState(store, this.database, { checkpoint: job.position, pages: [...pages.keys()] });
     this.follower.replica.advance(job.position);
@@ -138,7 +142,7 @@ export class Folder {
   private async trimLog(): Promise<void> {
     const { store } = this.host;
     const floor = this.allowedFloor();
-    if (floor <= this.trimmed) return;
+    if (floor <= this.trimmed || !this.isWanted()) return;
     let state = await readState(store, this.database);
     // The floor rises first, so that whoever misses an entry finds out why.
     if (state.floor < floor) state = await raiseState(store, this.database, { floor });

@@ -17,8 +17,10 @@ import { Stat, Summaries } from '../../rollup/summaries.ts';
 import { LEVELS, type Period, type Scale } from '../../time/calendar.ts';
 import type { FoldContext } from './job.ts';
 
+type Viewed = Pick<FoldContext, 'views' | 'series'>;
+
 /** Runs every view over the points of each period. */
-export function summarizePoints(context: FoldContext, columns: readonly Column[], periods: readonly Period[]): Table {
+export function summarizePoints(context: Viewed, columns: readonly Column[], periods: readonly Period[]): Table {
   const stats = columns.map((column) => {
     if (column.times.length === 0) return undefined;
     const summaries = Summaries.transient(periods.length);
@@ -44,7 +46,7 @@ export function summarizePoints(context: FoldContext, columns: readonly Column[]
 
 /** Re-reduces each group to a row. Only the present views are kept, unless the rows are all that is left of their points. */
 export function combine(
-  context: FoldContext,
+  context: Viewed,
   groups: readonly RowGroup[],
   keep: 'present views' | 'all views' = 'present views',
 ): Table {
@@ -55,7 +57,7 @@ export function combine(
   return combineRows(groups, ids, (id, cells) => mergeCells(views.get(id), cells));
 }
 
-export function totalOf(context: FoldContext, period: Period, rows: readonly TableRow[]): TableRow {
+export function totalOf(context: Viewed, period: Period, rows: readonly TableRow[]): TableRow {
   return { table: combine(context, [{ period, rows }]), row: 0 };
 }
 
@@ -74,7 +76,7 @@ export function inTimeOrder(rows: readonly TableRow[]): TableRow[] {
   return rows.toSorted((a, b) => periodOf(a).start - periodOf(b).start);
 }
 
-export function totalOfLeaf(context: FoldContext, period: Period, { runs, sealed }: Leaf): TableRow {
+export function totalOfLeaf(context: Viewed, period: Period, { runs, sealed }: Leaf): TableRow {
   const living = summarizePoints(context, columnsOfRuns(runs, ALL_TIME), gapsBetween(period, sealed.periods));
   if (sealed.periods.length === 0) return { table: living, row: 0 };
   return totalOf(context, period, inTimeOrder([...rowsOf(living), ...rowsOf(decoded(sealed))]));

@@ -159,7 +159,7 @@ export class Head implements HeadContents {
         textPlaces = slots.texts;
       }
       if (word + width > SEGMENT_WORDS) {
-        word = SEGMENT_WORDS;
+        this.end = segmentAddress + SEGMENT_WORDS;
         break;
       }
       const series = layouts[layout]!;
@@ -178,8 +178,8 @@ export class Head implements HeadContents {
       }
       word += width;
       at += width;
+      this.end = segmentAddress + word;
     }
-    this.end = segmentAddress + word;
     return at;
   }
 }

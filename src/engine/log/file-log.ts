@@ -11,6 +11,9 @@ const FRAME_BYTES = 16;
 /** A file is read whole on recovery. */
 const FILE_BYTES = 32 * 2 ** 20;
 
+/** Written ahead of small entries: syncing is a third quicker when the file's size stays the same. */
+const ZEROS = Buffer.alloc(128 * 1024);
+
 function frameOf(position: number, length: number): Buffer {
   const frame = Buffer.allocUnsafe(FRAME_BYTES);
   frame.writeDoubleLE(position, 0);
@@ -49,7 +52,7 @@ async function syncDirectory(directory: string): Promise<void> {
  * failed append begins a new file, and a file counts only up to where the next begins, so a torn tail needs no repair.
  */
 export class FileLog implements Log {
-  private active: { handle: FileHandle; size: number } | undefined = undefined;
+  private active: { handle: FileHandle; size: number; zeroedTo: number } | undefined = undefined;
   private sealed = false;
   /** The position of the last entry that is known to be whole. */
   private last = 0;
@@ -104,10 +107,16 @@ export class FileLog implements Log {
       try {
         if (!this.active || this.sealed || this.active.size >= FILE_BYTES) await this.startFile(position);
         const active = this.active!;
-        const { bytesWritten } = await active.handle.writev([frameOf(position, length), ...parts], active.size);
+        const growsFile = active.size + FRAME_BYTES + length > active.zeroedTo;
+        const ahead = growsFile && length < ZEROS.length / 8 ? [ZEROS] : [];
+        const { bytesWritten } = await active.handle.writev(
+          [frameOf(position, length), ...parts, ...ahead],
+          active.size,
+        );
         if (bytesWritten < FRAME_BYTES + length) throw new Error('the disk is full');
         if (!constants.O_DSYNC) await active.handle.datasync();
-        active.size += bytesWritten;
+        active.zeroedTo = Math.max(active.zeroedTo, active.size + bytesWritten);
+        active.size += FRAME_BYTES + length;
       } catch (error) {
         await this.active?.handle.truncate(this.active.size).catch(() => undefined);
         this.sealed = true;
@@ -145,7 +154,7 @@ export class FileLog implements Log {
     await this.closeFile();
     // With O_DSYNC a write returns once it is on disk, which saves a second trip to the thread pool.
     const flags = constants.O_WRONLY | constants.O_CREAT | constants.O_TRUNC | constants.O_DSYNC;
-    this.active = { handle: await open(this.fileOf(position), flags), size: 0 };
+    this.active = { handle: await open(this.fileOf(position), flags), size: 0, zeroedTo: 0 };
     this.starts = [...this.starts.filter((start) => start < position), position];
     this.sealed = false;
     await syncDirectory(this.directory);

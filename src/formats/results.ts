@@ -27,7 +27,7 @@ export async function wholeIfSmall(stream: AsyncGenerator<string>): Promise<stri
 }
 
 /** Writes an answer row by row, in pieces of bounded length however long the texts in it are. */
-async function* writeRows(
+export async function* writeRows(
   answer: Answer,
   timeText: (time: number) => string,
   rowText: (chunk: Chunk, row: number, time: string) => string,

@@ -9,7 +9,7 @@ const USUAL_BUCKETS = '1ms 10ms 100ms 1s 5s 10s 30s 1m 5m 15m 30m 1h 3h 6h 12h 1
 
 /** Buckets between given edges, with an endless one on either side. */
 export class ListGrid implements Grid {
-  constructor(private readonly edges: Float64Array) {}
+  constructor(readonly edges: Float64Array) {}
 
   floor(time: number): number {
     return this.edges[lowerBound(this.edges, time + 1) - 1] ?? -Infinity;
@@ -37,6 +37,7 @@ export function bucketLength(grid: Grid, time: number): number {
 }
 
 export function estimateBuckets(grid: Grid | undefined, range: Range): number {
+  if (grid instanceof ListGrid) return grid.edges.length;
   return grid ? Math.max(1, Math.ceil((range.end - range.start) / bucketLength(grid, range.start))) : 1;
 }
 

@@ -1,6 +1,7 @@
 import { floats, lowerBound } from '../model/column.ts';
 import { approximateMicros, shiftTime } from '../time/duration.ts';
 import { DAY, SECOND } from '../time/units.ts';
+import { unionOfTimes } from './align.ts';
 import { readEach, seriesOf } from './batches.ts';
 import { ListGrid } from './buckets.ts';
 import { pointReader } from './conditions.ts';
@@ -29,119 +30,142 @@ function rulesOf(query: Query, now: number): CurveRules {
   };
 }
 
-/** Gives a function that sums the measures of a run of panes into `sums`. */
-function paneSummer(measures: Float64Array, sums: Float64Array): (from: number, to: number) => void {
-  const add = (slot: number, source: Float64Array, row: number): void => {
-    for (let n = 0; n < Measure.Width; n++) sums[slot * Measure.Width + n]! += source[row * Measure.Width + n]!;
-  };
-  return slider({
-    clear: (slot) => sums.fill(0, slot * Measure.Width, (slot + 1) * Measure.Width),
-    addItem: (slot, pane) => add(slot, measures, pane),
-    addSlot: (slot, other) => add(slot, sums, other),
-  });
+/** Goes through some intervals in order, and gives the sums of one curve's measures over each. */
+class IntervalSums {
+  /** The edges between which the current interval lies. */
+  from = 0;
+  to = 0;
+  private at = 0;
+  private sums: Float64Array = floats(0);
+  private slide: ((from: number, to: number) => void) | undefined;
+  /** For windows, each of which is a run of panes. A bucket is one pane. */
+  private readonly runs: (Intervals & { readonly slots: Float64Array }) | undefined;
+
+  constructor({ starts, ends }: Intervals, edges: Float64Array, slides: boolean) {
+    const edgeOf = (time: number): number => lowerBound(edges, time);
+    const slotCount = edges.length + SPARE_SLOTS;
+    this.runs = slides
+      ? { starts: starts.map(edgeOf), ends: ends.map(edgeOf), slots: floats(slotCount * Measure.Width) }
+      : undefined;
+  }
+
+  begin({ measures }: Curve): void {
+    const sums = (this.sums = this.runs?.slots ?? measures);
+    const add = (slot: number, source: Float64Array, row: number): void => {
+      for (let n = 0; n < Measure.Width; n++) sums[slot * Measure.Width + n]! += source[row * Measure.Width + n]!;
+    };
+    this.slide =
+      this.runs &&
+      slider({
+        clear: (slot) => sums.fill(0, slot * Measure.Width, (slot + 1) * Measure.Width),
+        addItem: (slot, pane) => add(slot, measures, pane),
+        addSlot: (slot, other) => add(slot, sums, other),
+      });
+  }
+
+  moveTo(interval: number): void {
+    const { runs } = this;
+    this.from = runs ? runs.starts[interval]! : interval;
+    this.to = runs ? runs.ends[interval]! : interval + 1;
+    this.at = (runs ? RESULT : interval) * Measure.Width;
+    this.slide?.(this.from, this.to);
+  }
+
+  get(measure: Measure): number {
+    return this.sums[this.at + measure]!;
+  }
 }
 
-/** One series' aggregate over the panes from edge `from` to edge `to`, whose measures lie in `sums` from `at`. */
-function valueOf(
-  aggregate: CurveAggregate,
-  curve: Curve,
-  from: number,
-  to: number,
-  sums: Float64Array,
-  at: number,
-): number {
-  if (aggregate === 'value_at_start') return curve.valueAt(from);
-  if (aggregate === 'value_at_end') return curve.valueAt(to);
-  const count = sums[at + Measure.Count]!;
-  const covered = sums[at + Measure.Covered]!;
-  if (aggregate === 'increase') return count > 0 ? sums[at + Measure.Increase]! : NaN;
-  if (aggregate === 'integral') return count > 0 || covered > 0 ? sums[at + Measure.Integral]! / SECOND : NaN;
+/** One series' aggregate, from the sums over a span's `points` and over its `stretch` of the curve. */
+function valueOf(aggregate: CurveAggregate, curve: Curve, points: IntervalSums, stretch: IntervalSums): number {
+  if (aggregate === 'value_at_start') return curve.valueAt(stretch.from);
+  if (aggregate === 'value_at_end') return curve.valueAt(stretch.to);
+  const count = points.get(Measure.Count);
+  const covered = stretch.get(Measure.Covered);
+  if (aggregate === 'increase') return count > 0 ? points.get(Measure.Increase) : NaN;
+  if (aggregate === 'integral') return count > 0 || covered > 0 ? stretch.get(Measure.Integral) / SECOND : NaN;
   // Where the curve is no more than its points, it is their mean.
-  return covered > 0 ? sums[at + Measure.Integral]! / covered : sums[at + Measure.Sum]! / count;
+  return covered > 0 ? stretch.get(Measure.Integral) / covered : points.get(Measure.Sum) / count;
+}
+
+function isStopped(aggregate: CurveAggregate, curve: Curve, stretch: IntervalSums): boolean {
+  if (aggregate === 'value_at_start') return curve.isStoppedAt(stretch.from);
+  if (aggregate === 'value_at_end') return curve.isStoppedAt(stretch.to);
+  return aggregate !== 'increase' && stretch.get(Measure.Stopped) > 0;
 }
 
 /** Pools the curves of one field into its sheets. */
 class CurvePool {
   /** For each sheet and cell, how many series have given it a value. */
   private readonly counts: Float64Array[];
-  private readonly firstEdges: Float64Array;
-  private readonly lastEdges: Float64Array;
-  private readonly sums: Float64Array;
+  private readonly points: IntervalSums;
+  private readonly stretch: IntervalSums;
 
   constructor(
     private readonly sheets: readonly Sheet<CurveAggregate>[],
-    private readonly spans: Intervals,
+    private readonly spans: Spans,
     edges: Float64Array,
-    private readonly slides: boolean,
   ) {
     this.counts = sheets.map(({ states }) => floats(states.length));
-    this.firstEdges = slides ? spans.starts.map((start) => lowerBound(edges, start)) : spans.starts.map((_, n) => n);
-    this.lastEdges = slides ? spans.ends.map((end) => lowerBound(edges, end)) : spans.ends.map((_, n) => n + 1);
-    this.sums = floats(slides ? (edges.length + SPARE_SLOTS) * Measure.Width : 0);
+    this.points = new IntervalSums(spans, edges, spans.slide);
+    this.stretch = spans.curve.ends === spans.ends ? this.points : new IntervalSums(spans.curve, edges, spans.slide);
   }
 
   add(group: number, curve: Curve): void {
-    const { sheets, slides, firstEdges, lastEdges } = this;
-    const sums = slides ? this.sums : curve.measures;
-    const sum = paneSummer(curve.measures, sums);
-    const base = group * firstEdges.length;
-    for (let span = 0; span < firstEdges.length; span++) {
-      const from = firstEdges[span]!;
-      const to = lastEdges[span]!;
-      if (slides) sum(from, to);
-      const at = (slides ? RESULT : span) * Measure.Width;
+    const { sheets, spans, points, stretch } = this;
+    const base = group * spans.labels.length;
+    points.begin(curve);
+    if (stretch !== points) stretch.begin(curve);
+    for (let span = 0; span < spans.labels.length; span++) {
+      points.moveTo(span);
+      if (stretch !== points) stretch.moveTo(span);
       for (let n = 0; n < sheets.length; n++) {
         const sheet = sheets[n]!;
-        const { aggregate, states } = sheet;
         const cell = base + span;
-        const value = valueOf(aggregate, curve, from, to, sums, at);
-        if (!Number.isNaN(value)) {
+        const value = valueOf(sheet.aggregate, curve, points, stretch);
+        if (Number.isNaN(value)) {
+          const unstopped = points.get(Measure.Count) > 0 ? CellState.OffCurve : CellState.Empty;
+          const state = isStopped(sheet.aggregate, curve, stretch) ? CellState.Stopped : unstopped;
+          sheet.states[cell] = Math.max(sheet.states[cell]!, state);
+        } else {
           setKnown(sheet, cell, this.counts[n]![cell]!++ ? (sheet.cells[cell] as number) + value : value);
-          continue;
         }
-        const isStopped = aggregate.startsWith('value_at')
-          ? curve.isStoppedAt(aggregate === 'value_at_start' ? from : to)
-          : aggregate !== 'increase' && sums[at + Measure.Stopped]! > 0;
-        const hasPoints = sums[at + Measure.Count]! > 0;
-        const state = isStopped ? CellState.Stopped : hasPoints ? CellState.OffCurve : CellState.Empty;
-        states[cell] = Math.max(states[cell]!, state);
       }
     }
-    for (const sheet of sheets) markExpired(sheet, base, this.spans, curve.cuts);
+    for (const sheet of sheets) markExpired(sheet, base, spans, curve.cuts);
   }
 
   /** Integrals and increases add up over series; the others are averaged. */
   finish(): void {
-    this.sheets.forEach(({ aggregate, cells }, n) => {
-      if (aggregate === 'integral' || aggregate === 'increase') return;
-      this.counts[n]!.forEach((count, cell) => count > 1 && ((cells as Float64Array)[cell]! /= count));
-    });
+    for (const [n, { aggregate, cells }] of this.sheets.entries()) {
+      if (aggregate === 'integral' || aggregate === 'increase') continue;
+      const counts = this.counts[n]!;
+      for (let cell = 0; cell < counts.length; cell++) (cells as Float64Array)[cell]! /= counts[cell]!;
+    }
   }
 }
 
-function panesOf(spans: Spans, intervals: Intervals): Panes {
-  if (!spans.panes) {
-    const { starts, ends } = intervals;
-    return { edges: Float64Array.of(starts[0]!, ends[0]!), grid: undefined, range: spans.range };
-  }
-  const edges = edgesOf(intervals);
+function panesOf(spans: Spans): Panes {
+  const { starts, ends } = spans.curve;
+  if (!spans.panes) return { edges: Float64Array.of(starts[0]!, ends[0]!), grid: undefined, range: spans.range };
+  const edges = unionOfTimes(edgesOf(spans), edgesOf(spans.curve));
   return { edges, grid: new ListGrid(edges), range: { start: edges[0]!, end: edges.at(-1)! } };
 }
 
-async function putCurves(
+export async function putCurveAggregates(
   scan: Scan,
+  query: Query,
   groups: readonly Group[],
   spans: Spans,
-  intervals: Intervals,
   sheets: readonly Sheet<CurveAggregate>[],
-  rules: CurveRules,
 ): Promise<void> {
-  const panes = panesOf(spans, intervals);
+  const panes = panesOf(spans);
   const series = seriesOf(groups);
   const owners = groups.flatMap((group, n) => group.series.map(() => n));
   const perRead = seriesPerRead(scan, 1, spans.range, spans.panes);
+  const rules = rulesOf(query, scan.db.clock());
   for (const [field, own] of byField(sheets)) {
-    const pool = new CurvePool(own, intervals, panes.edges, spans.slide);
+    const pool = new CurvePool(own, spans, panes.edges);
     const hasIntegrals = own.some(({ aggregate }) => aggregate === 'integral' || aggregate === 'time_weighted_mean');
     const ownRules = hasIntegrals ? rules : { ...rules, safeGap: undefined };
     for (let from = 0; from < series.length; from += perRead) {
@@ -159,19 +183,4 @@ async function putCurves(
     }
     pool.finish();
   }
-}
-
-export async function putCurveAggregates(
-  scan: Scan,
-  query: Query,
-  groups: readonly Group[],
-  spans: Spans,
-  sheets: readonly Sheet<CurveAggregate>[],
-): Promise<void> {
-  const rules = rulesOf(query, scan.db.clock());
-  // An increase belongs to the points that a window counts, which are not quite the stretch of its curve.
-  const ofPoints = spans.slide ? sheets.filter(({ aggregate }) => aggregate === 'increase') : [];
-  const ofCurve = sheets.filter((sheet) => !ofPoints.includes(sheet));
-  if (ofPoints.length > 0) await putCurves(scan, groups, spans, spans, ofPoints, rules);
-  if (ofCurve.length > 0) await putCurves(scan, groups, spans, spans.curve, ofCurve, rules);
 }

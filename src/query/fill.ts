@@ -112,7 +112,9 @@ export class Filler {
     if (!grid) return wholeSpan({ start: time, end: time + 1 });
     const inside = window && side === 'before' ? grid.floor(shiftTime(time, window, 1, zone)) - 1 : time;
     const bucket = { start: grid.floor(inside), end: grid.next(grid.floor(inside)) };
-    const isInRange = this.range.start <= inside && inside < this.range.end;
-    return bucketSpans(this.query, grid, isInRange ? intersect(bucket, this.range) : bucket);
+    // The range's edges part a bucket, as they do in the answer.
+    const edges = [-Infinity, this.range.start, this.range.end, Infinity];
+    const part = edges.findLastIndex((edge) => edge <= inside);
+    return bucketSpans(this.query, grid, intersect(bucket, { start: edges[part]!, end: edges[part + 1]! }));
   }
 }

@@ -27,9 +27,9 @@ export interface Slice {
 function cutsHours({ db, filter }: Scan, grid: Grid | undefined, range: Range): boolean {
   if (hasRowConditions(filter)) return true;
   if (!grid) return false;
-  const edge = grid.next(grid.floor(range.start));
+  const first = grid.next(grid.floor(range.start));
   const { hour } = db.calendar.grids;
-  return hour.floor(edge) !== edge || hour.floor(grid.next(edge)) !== grid.next(edge);
+  return [first, grid.next(first)].some((edge) => edge < range.end && hour.floor(edge) !== edge);
 }
 
 /** How many series one read may summarize on that grid. */

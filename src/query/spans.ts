@@ -56,13 +56,12 @@ export function bucketSpans({ window, zone }: Query, grid: Grid, range: Range): 
   const edges = bucketEdges(grid, range);
   const labels = edges.subarray(0, -1);
   const ends = edges.slice(1);
-  const starts = window ? ends.map((end) => shiftTime(end, window, -1, zone)) : labels.slice();
-  const last = ends.length - 1;
-  ends[last] = range.end;
+  ends[ends.length - 1] = range.end;
   if (window) {
-    starts[last] = Math.min(starts[last]!, range.end);
-    return windows(labels, { starts, ends }, { starts, ends });
+    const intervals = { starts: ends.map((end) => shiftTime(end, window, -1, zone)), ends };
+    return windows(labels, intervals, intervals);
   }
+  const starts = labels.slice();
   starts[0] = range.start;
   return { labels, starts, ends, curve: { starts, ends }, range, panes: grid, slide: false };
 }

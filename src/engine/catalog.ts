@@ -1,4 +1,5 @@
 import type { FieldType } from '../model/batch.ts';
+import { type MapKey, mapKeyOf } from '../model/map-key.ts';
 import { commonType, type Schema, type Series } from './series.ts';
 
 export type { Series } from './series.ts';
@@ -75,7 +76,7 @@ let lastRevision = 0;
 export class Catalog {
   revision = ++lastRevision;
   private readonly ids = new Map<number, Series>();
-  private readonly keys = new Map<string, Series>();
+  private readonly keys = new Map<MapKey, Series>();
   private readonly indexes = new Map<string, IndexedMeasurement>();
 
   get measurements(): ReadonlyMap<string, Measurement> {
@@ -91,7 +92,7 @@ export class Catalog {
   }
 
   byKey(key: string): Series | undefined {
-    return this.keys.get(key);
+    return this.keys.get(mapKeyOf(key));
   }
 
   all(): Iterable<Series> {
@@ -107,13 +108,13 @@ export class Catalog {
       index.remove(old);
       if (index.series.size === 0) this.indexes.delete(old.measurement);
       // Within one entry, another series may have taken the key already.
-      if (this.keys.get(old.key) === old) this.keys.delete(old.key);
+      if (this.byKey(old.key) === old) this.keys.delete(mapKeyOf(old.key));
     }
     if (!series) return void this.ids.delete(id);
     const { measurement } = series;
     if (!this.indexes.has(measurement)) this.indexes.set(measurement, new IndexedMeasurement(measurement));
     this.indexes.get(measurement)!.add(series);
     this.ids.set(id, series);
-    this.keys.set(series.key, series);
+    this.keys.set(mapKeyOf(series.key), series);
   }
 }

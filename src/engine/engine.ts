@@ -98,6 +98,7 @@ export class Engine {
   static async open(options: EngineOptions): Promise<Engine> {
     const loaded = options.viewsDirectory === undefined ? [] : await loadViews(options.viewsDirectory);
     const engine = new Engine(options, [...(options.views ?? []), ...loaded]);
+    for (const { name, loadError } of loaded) if (loadError) engine.report(`The view ${quote(name)}`, loadError);
     try {
       await engine.databases();
     } catch (error) {

@@ -27,10 +27,11 @@ async function loadView(file: string): Promise<View> {
     return Object.assign(Object.create(definition) as ViewDefinition, { name, id });
   } catch (error) {
     // Its measurement is unknown, so it fails on all of them, and no detail expires that it might have wanted.
+    const loadError = new Error(`${path.basename(file)} cannot be loaded (${messageOf(error)})`);
     const fail = (): never => {
-      throw new Error(`${path.basename(file)} cannot be loaded (${messageOf(error)})`);
+      throw loadError;
     };
-    return { name, id, map: fail, reduce: fail };
+    return { name, id, loadError, map: fail, reduce: fail };
   }
 }
 

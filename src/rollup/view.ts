@@ -23,4 +23,6 @@ export interface View extends ViewDefinition {
   readonly name: string;
   /** `name@hash of its source`. Summaries are stored under it, so two versions never mix. */
   readonly id: string;
+  /** Why its file could not be loaded. Its functions then throw this. */
+  readonly loadError?: Error;
 }

@@ -1,6 +1,7 @@
 import type { FieldType, Layout, Shape } from '../../model/batch.ts';
 import { ConflictError, InputError, quote } from '../../model/errors.ts';
 import { LIMITS } from '../../model/limits.ts';
+import { type MapKey, mapKeyOf } from '../../model/map-key.ts';
 import type { Catalog } from '../catalog.ts';
 import { commonType, Schema, Series } from '../series.ts';
 
@@ -8,7 +9,7 @@ import { commonType, Schema, Series } from '../series.ts';
 export class DraftCatalog {
   /** By id; `null` for a dropped series. */
   readonly changed = new Map<number, Series | null>();
-  private readonly keys = new Map<string, Series | null>();
+  private readonly keys = new Map<MapKey, Series | null>();
   /** The types of fields that are new here, by measurement and field on two lines. */
   private readonly types = new Map<string, FieldType>();
   private readonly undoSteps: (() => void)[] = [];
@@ -34,14 +35,15 @@ export class DraftCatalog {
   }
 
   byKey(key: string): Series | undefined {
-    return this.keys.size > 0 && this.keys.has(key) ? (this.keys.get(key) ?? undefined) : this.catalog.byKey(key);
+    const drafted = this.keys.size > 0 ? this.keys.get(mapKeyOf(key)) : undefined;
+    return drafted === undefined ? this.catalog.byKey(key) : (drafted ?? undefined);
   }
 
   /** Replaces a series by a version with the same id, or drops it. */
   put(id: number, series: Series | null): void {
     const old = this.byId(id);
-    if (old && old.key !== series?.key) this.set(this.keys, old.key, null);
-    if (series) this.set(this.keys, series.key, series);
+    if (old && old.key !== series?.key) this.set(this.keys, mapKeyOf(old.key), null);
+    if (series) this.set(this.keys, mapKeyOf(series.key), series);
     this.set(this.changed, id, series);
   }
 

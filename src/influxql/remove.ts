@@ -3,15 +3,14 @@ import { selectSeries } from '../query/select.ts';
 import { UTC } from '../time/zone.ts';
 import { type Context, invalid } from './context.ts';
 import { filterOf } from './plan/filter.ts';
-import { splitCondition } from './plan/time-range.ts';
+import { isBounded, splitCondition } from './plan/time-range.ts';
 import { storedSources } from './show.ts';
 import type { Removal } from './syntax/ast.ts';
 
 /** DELETE, DROP SERIES and DROP MEASUREMENT. Each retention policy changes in one step, or not at all. */
 export async function remove({ kind, sources, where }: Removal, context: Context): Promise<void> {
   const { range, terms } = splitCondition(where, UTC, context.now);
-  const isBounded = Number.isFinite(range.start) || Number.isFinite(range.end);
-  if (kind === 'drop series' && isBounded) throw invalid("DROP SERIES doesn't support time in WHERE clause");
+  if (kind === 'drop series' && isBounded(range)) throw invalid("DROP SERIES doesn't support time in WHERE clause");
   const found = await storedSources(context, 'write', undefined, sources);
   const targets = found.map(({ db, measurement }) => {
     const filter = filterOf(db, measurement, terms);
@@ -25,7 +24,7 @@ export async function remove({ kind, sources, where }: Removal, context: Context
         const measurement = own === db && db.catalog.measurements.get(name);
         return measurement ? selectSeries(db, measurement, filter) : [];
       });
-      return series.length > 0 ? { deletes: [{ series, range, drop: !isBounded }] } : undefined;
+      return series.length > 0 ? { deletes: [{ series, range, drop: !isBounded(range) }] } : undefined;
     });
   }
 }

@@ -5,14 +5,14 @@ import type { Range } from '../model/range.ts';
 import type { Tags } from '../model/series-key.ts';
 import { readEach } from '../query/batches.ts';
 import { Caveats } from '../query/caveats.ts';
-import { hasRowConditions } from '../query/conditions.ts';
 import { isTagKey, selectGroups, tagKeys, tagValue } from '../query/select.ts';
 import { UTC } from '../time/zone.ts';
 import { type Context, invalid, openDatabase, openPolicies } from './context.ts';
+import { leavesOf } from './plan/expression.ts';
 import { filterOf } from './plan/filter.ts';
 import { groupKeysOf } from './plan/grouping.ts';
 import { compareText, measurementsNamed, type StoredSource, tagsOf } from './plan/sources.ts';
-import { splitCondition } from './plan/time-range.ts';
+import { isBounded, splitCondition, TIME } from './plan/time-range.ts';
 import type { MeasurementSource, Paging, SchemaSubject, ShowSchema } from './syntax/ast.ts';
 import type { Listing } from './table.ts';
 
@@ -59,12 +59,23 @@ async function matchesOf(statement: ShowSchema, context: Context): Promise<Match
   const { range, terms } = splitCondition(statement.where, UTC, context.now);
   const keys = groupKeysOf(statement.groupBy, () => tagsOf(sources));
   const matches = new Map<string, Match>();
+  const names = terms
+    .flatMap(leavesOf)
+    .map(({ name }) => name)
+    .filter((name) => name !== '_name');
+  const isOnlyField = (name: string): boolean =>
+    sources.some(({ measurement }) => measurement.fields.has(name)) &&
+    !sources.some(({ db, measurement }) => isTagKey(db, measurement, name));
+  if (terms.some((term) => leavesOf(term).includes(TIME)) || names.some(isOnlyField)) {
+    throw invalid('SHOW takes conditions on tags and one time range, not on fields');
+  }
   for (const { db, measurement } of sources) {
-    const filter = filterOf(db, measurement, terms);
-    if (hasRowConditions(filter)) throw invalid('SHOW takes conditions on tags and a time range, not on fields');
+    const filter = filterOf(db, undefined, terms);
+    // A condition on a tag asks which measurements have it, even one such as `=~ /.*/` that a missing tag would meet.
+    const lacksTags = names.length > 0 && !names.some((name) => isTagKey(db, measurement, name));
+    if (lacksTags && statement.subject === 'measurements') continue;
     for (const { tags, series: all } of selectGroups(db, measurement, filter, keys)) {
-      const isBounded = Number.isFinite(range.start) || Number.isFinite(range.end);
-      const series = isBounded ? await withDataIn(db, all, range, context) : all;
+      const series = isBounded(range) ? await withDataIn(db, all, range, context) : all;
       if (series.length === 0) continue;
       const id = [measurement.name, ...keys.map((key) => tags[key])].join('\n');
       if (!matches.has(id)) matches.set(id, { name: measurement.name, tags, parts: [] });

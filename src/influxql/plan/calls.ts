@@ -126,11 +126,13 @@ function parameterOf(call: Call, { parameter }: Signature, scope: CallScope): nu
   return Number(last.value);
 }
 
-/** A call on a name that is no field has no rows, as in InfluxDB, and so no type. */
+/** A call on a name that is no field is no error, as in InfluxDB: it has no rows. */
 function resultType(name: string, argument: ValueType): ValueType {
-  if (!argument || argument === 'tag') return undefined;
+  const { gives } = SIGNATURES.get(name)!;
+  if (!argument) return gives;
+  if (argument === 'tag') return gives ?? (accepts(name, 'string') ? 'string' : undefined);
   if (!accepts(name, argument)) throw invalid(`unsupported ${name} iterator type: ${argument}; it needs numbers`);
-  return SIGNATURES.get(name)!.gives ?? argument;
+  return gives ?? argument;
 }
 
 function reductionOf(reduction: Computation['reduction'], argument: Expression, name: string, scope: CallScope) {

@@ -94,18 +94,21 @@ function mathematics(call: Call, bind: Binder): Formula {
   };
 }
 
-function arithmetic(operator: Arithmetic, left: Formula, right: Formula): Formula {
+const ON_INTEGERS: Partial<typeof ARITHMETIC> = {
+  '/': (a, b) => (b === 0 ? a * 0 : Math.trunc(a / b)),
+  '%': (a, b) => (b === 0 ? a * 0 : a % b) + 0,
+};
+
+/** As in InfluxDB, a quotient of integers is a float in the SELECT clause, but whole in a condition. */
+function arithmetic(operator: Arithmetic, left: Formula, right: Formula, inCondition: boolean): Formula {
   if (!left.type || !right.type) return constant(NaN, left.type ?? right.type);
   const shared = left.type === right.type ? left.type : undefined;
   const fits = '&|^'.includes(operator)
     ? shared === 'integer' || shared === 'boolean'
     : isNumeric(left.type) && isNumeric(right.type);
   if (!fits) throw invalid(`type error: incompatible types for ${operator}: ${left.type} and ${right.type}`);
-  const type = operator === '/' ? 'float' : (shared ?? 'float');
-  const operate =
-    operator === '%' && type === 'integer'
-      ? (a: number, b: number) => (b === 0 ? a * 0 : a % b) + 0
-      : ARITHMETIC[operator];
+  const type = operator === '/' && !inCondition ? 'float' : (shared ?? 'float');
+  const operate = (type === 'integer' && ON_INTEGERS[operator]) || ARITHMETIC[operator];
   const [a, b] = [left.at, right.at];
   return { type, at: (columns, row) => operate(a(columns, row) as number, b(columns, row) as number) };
 }
@@ -116,7 +119,7 @@ function family(type: ValueType): ValueType {
 
 /** As in InfluxDB, a null or a value of another type is neither equal nor unequal. */
 function comparison({ operator, left: leftSide, right: rightSide }: Binary, bind: Binder): Formula {
-  const left = compile(leftSide, bind);
+  const left = compile(leftSide, bind, true);
   if (rightSide.kind === 'regex') {
     if (operator !== '=~' && operator !== '!~') throw invalid(`a regular expression needs =~ or !~, not ${operator}`);
     const { pattern } = rightSide;
@@ -126,14 +129,14 @@ function comparison({ operator, left: leftSide, right: rightSide }: Binary, bind
     };
     return { type: 'boolean', at };
   }
-  const right = compile(rightSide, bind);
+  const right = compile(rightSide, bind, true);
   if (!left.type || family(left.type) !== family(right.type)) return constant(0, 'boolean');
   const holds = COMPARISONS[operator as keyof typeof COMPARISONS];
   const [a, b] = [left.at, right.at];
   return { type: 'boolean', at: (columns, row) => Number(holds(a(columns, row), b(columns, row))) };
 }
 
-export function compile(expression: Expression, bind: Binder): Formula {
+export function compile(expression: Expression, bind: Binder, inCondition = false): Formula {
   switch (expression.kind) {
     case 'ref':
       return bind(expression);
@@ -142,7 +145,9 @@ export function compile(expression: Expression, bind: Binder): Formula {
     case 'binary': {
       if (isComparison(expression)) return comparison(expression, bind);
       const { operator, left, right } = expression;
-      return arithmetic(operator as Arithmetic, compile(left, bind), compile(right, bind));
+      const [a, b] = [compile(left, bind, inCondition), compile(right, bind, inCondition)];
+      const areLiterals = left.kind === 'integer' && right.kind === 'integer';
+      return arithmetic(operator as Arithmetic, a, b, inCondition && !areLiterals);
     }
     case 'and':
     case 'or': {

@@ -36,7 +36,7 @@ export interface Plan {
 }
 
 /** What a subquery takes from the statement around it. */
-type Outer = Pick<Plan, 'zone' | 'interval' | 'descending'>;
+type Outer = Pick<Plan, 'interval' | 'descending'>;
 
 function checkCombination(select: Select, computations: readonly Computation[], hasPlainNames: boolean): void {
   for (const { reduction, parameter, transforms } of computations) {
@@ -110,7 +110,7 @@ function planFields(select: Select, written: readonly Field[], sources: readonly
 
 /** Opens the statement's databases, checking that the caller may read each, and resolves its names. */
 export async function planSelect(select: Select, context: Context, outer?: Outer): Promise<Plan> {
-  const zone = select.zone === undefined ? (outer?.zone ?? UTC) : Zone.named(select.zone);
+  const zone = select.zone === undefined ? UTC : Zone.named(select.zone);
   const condition = splitCondition(select.where, zone, context.now);
   const interval = intervalOf(select.groupBy, zone, context.now) ?? outer?.interval;
   const descending = outer?.descending ?? select.order === 'desc';
@@ -121,7 +121,7 @@ export async function planSelect(select: Select, context: Context, outer?: Outer
 
   const sources: Source[] = [];
   for (const source of select.sources) {
-    if (source.kind === 'select') sources.push(await planSelect(source, context, { zone, interval, descending }));
+    if (source.kind === 'select') sources.push(await planSelect(source, context, { interval, descending }));
     else {
       const db = await openDatabase(context, 'read', source);
       for (const measurement of measurementsNamed(db, source.name)) sources.push({ db, measurement });
@@ -133,13 +133,15 @@ export async function planSelect(select: Select, context: Context, outer?: Outer
   if (named.length === 0) throw invalid('at least 1 non-time field must be queried');
   if ('reach' in select.fill && select.fill.reach && !interval)
     throw invalid('fill() with a duration needs GROUP BY time()');
+  // As in InfluxDB, any wildcard in GROUP BY keeps all tags out of the fields' wildcards.
+  const hidesTags = select.groupBy.some(({ kind }) => kind === 'wildcard' || kind === 'regex');
   let available: TableColumn[] | undefined;
-  const fields = expandFields(named, () => (available ??= columnsOf(sources, groupKeys)));
+  const fields = expandFields(named, () => (available ??= columnsOf(sources, hidesTags ? tagsOf(sources) : groupKeys)));
   const { inputs, computations, columns, carriesInputs } = planFields(select, fields, sources, interval);
   if (fields.length > 0 && computations.length === 0) checkWithoutCalls(select, descending);
   const timeName = select.fields.find(({ expression }) => isTime(expression))?.alias ?? 'time';
-  // Rows of nulls mean nothing to the statement around a subquery.
-  const fill = outer && select.fill.kind === 'null' ? ({ kind: 'none' } as const) : select.fill;
+  // Rows of nulls mean nothing to the statement around a subquery, or to INTO.
+  const fill = (outer || select.into) && select.fill.kind === 'null' ? ({ kind: 'none' } as const) : select.fill;
   // prettier-ignore
   return {
     select, sources, zone, condition, interval, groupKeys, fill, descending,

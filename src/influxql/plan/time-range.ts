@@ -92,26 +92,45 @@ function timeComparison(comparison: Binary, zone: Zone, now: number): Condition 
 function spelledOut({ range, terms }: Condition): Expression {
   const bound = (operator: '>=' | '<', value: number): Expression[] =>
     Number.isFinite(value) ? [{ kind: 'binary', operator, left: TIME, right: { kind: 'float', value } }] : [];
-  const all = [...bound('>=', range.start), ...bound('<', range.end), ...terms];
-  return all.length === 1 ? all[0]! : { kind: 'and', terms: all };
+  const whole = [...bound('>=', range.start), ...bound('<', range.end), ...terms];
+  return whole.length === 1 ? whole[0]! : { kind: 'and', terms: whole };
+}
+
+export function isBounded({ start, end }: Range): boolean {
+  return Number.isFinite(start) || Number.isFinite(end);
+}
+
+/**
+ * Dashboards hold `a OR b AND time > x` and mean the range for both, as InfluxDB takes it. Any other OR with a time
+ * in it, which InfluxDB gets wrong, follows logic.
+ */
+function either(parts: readonly Condition[]): Condition {
+  const timed = parts.filter(({ range }) => isBounded(range));
+  if (timed.length === 1 && timed[0]!.terms.length > 0) {
+    const terms = parts.map((part) => spelledOut({ ...part, range: ALL_TIME }));
+    return { ...timed[0]!, terms: [{ kind: 'or', terms }] };
+  }
+  const earliest = parts.reduce((a, b) => (b.range.start < a.range.start ? b : a));
+  const end = parts.reduce((latest, { range }) => Math.max(latest, range.end), -Infinity);
+  return { ...earliest, range: { ...earliest.range, end }, terms: [{ kind: 'or', terms: parts.map(spelledOut) }] };
+}
+
+function all(parts: readonly Condition[]): Condition {
+  let { range, nanosEarlier } = parts[0]!;
+  const terms = [];
+  for (const part of parts) {
+    if (part.range.start > range.start) ({ nanosEarlier } = part);
+    range = intersect(range, part.range);
+    for (const term of part.terms) terms.push(term);
+  }
+  return { range, nanosEarlier, terms };
 }
 
 export function splitCondition(where: Expression | undefined, zone: Zone, now: number): Condition {
   if (!where) return { range: ALL_TIME, nanosEarlier: 0, terms: [] };
   if (where.kind === 'and' || where.kind === 'or') {
     const parts = where.terms.map((term) => splitCondition(term, zone, now));
-    const range = parts
-      .map((part) => part.range)
-      .reduce(
-        where.kind === 'and'
-          ? intersect
-          : (a, b) => ({ start: Math.min(a.start, b.start), end: Math.max(a.end, b.end) }),
-      );
-    const { nanosEarlier } = parts.find((part) => part.range.start === range.start)!;
-    if (where.kind === 'or') return { range, nanosEarlier, terms: [{ kind: 'or', terms: parts.map(spelledOut) }] };
-    const terms = [];
-    for (const part of parts) for (const term of part.terms) terms.push(term);
-    return { range, nanosEarlier, terms };
+    return where.kind === 'and' ? all(parts) : either(parts);
   }
   if (where.kind !== 'boolean' && (where.kind !== 'binary' || !isComparison(where))) {
     const found = 'name' in where ? quote(where.name) : `a ${where.kind} value`;

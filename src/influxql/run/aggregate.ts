@@ -34,15 +34,25 @@ export function keepsTime({ computations, interval }: Plan): boolean {
   return !interval && computations.length === 1 && isSelector(computations[0]!);
 }
 
-/** A transform of buckets also reads the one before the range, so that the first bucket has a value. */
-function rangeFor({ interval, descending, zone }: Plan, { transforms }: Computation, range: Range): Range {
-  for (const { name } of interval ? transforms : []) {
-    if (name === 'cumulative_sum') continue;
+/**
+ * A transform of buckets also reads the one before the range, so that the first bucket has a value, but a subquery's
+ * stays `within` what the statement around it reads.
+ */
+function rangeFor(
+  { interval, descending, zone }: Plan,
+  { transforms }: Computation,
+  range: Range,
+  within: Range,
+): Range {
+  const needing = interval ? transforms.filter(({ name }) => name !== 'cumulative_sum') : [];
+  // InfluxDB reads one more for each transform around it, but only as far as the window of a moving average goes.
+  const most = Math.max(1, ...needing.map(({ name, parameter }) => (name === 'moving_average' ? parameter : 1)));
+  for (let n = 0; n < Math.min(needing.length, most); n++) {
     range = descending
       ? { ...range, end: shiftBy(range.end, interval!.length, 1, zone) }
       : { ...range, start: shiftBy(range.start, interval!.length, -1, zone) };
   }
-  return range;
+  return intersect(range, within);
 }
 
 /** The stretches before and after the range in which `fill(previous, 24h)` or `fill(linear, 24h)` looks for a value. */
@@ -53,10 +63,10 @@ function reaches({ fill, zone }: Plan, { start, end }: Range): [before?: Range, 
 }
 
 /** All that a plan reads in order to answer for `range`. */
-export function widestRange(plan: Plan, range: Range): Range {
+export function widestRange(plan: Plan, range: Range, within: Range): Range {
   let { start, end } = range;
   for (const computation of plan.computations) {
-    const own = rangeFor(plan, computation, range);
+    const own = rangeFor(plan, computation, range, within);
     const [before = own, after = own] = reaches(plan, own);
     [start, end] = [Math.min(start, before.start), Math.max(end, after.end)];
   }
@@ -74,9 +84,10 @@ export class Aggregation {
     private readonly run: Run,
     private readonly feed: Feed,
     private readonly range: Range,
+    within: Range,
   ) {
     plan.computations.forEach((computation, n) => {
-      const own = rangeFor(plan, computation, range);
+      const own = rangeFor(plan, computation, range, within);
       const pass = this.passes.find((each) => each.range.start === own.start && each.range.end === own.end);
       if (pass) pass.members.push(n);
       else this.passes.push({ range: own, members: [n] });
@@ -139,7 +150,7 @@ export class Aggregation {
     return reduce({ plan, run, feed, groups, range, labels }, computations);
   }
 
-  /** Without a lower bound, a series is filled from its first bucket with data. */
+  /** Without a lower bound, a series is filled from its first bucket with data; so it is where a subquery's comes early. */
   private filler(computation: Computation, pass: Aggregation['passes'][number]) {
     const { interval } = this.plan;
     const fill = interval && fillFor(this.plan.fill, computation);
@@ -147,9 +158,10 @@ export class Aggregation {
     return (own: Rows, before = NO_ROWS, after = NO_ROWS): Rows => {
       const known = before === after ? own : withNeighbours(own, before, after);
       if (known.times.length === 0) return own;
-      const starts = Number.isFinite(pass.range.start)
-        ? (pass.starts ??= bucketStarts(interval, shownRange(this.plan, pass.range)))
-        : bucketStarts(interval, shownRange(this.plan, { ...pass.range, start: known.times[0]! }));
+      const starts =
+        Number.isFinite(pass.range.start) && !(own.times[0]! < interval.grid.floor(pass.range.start))
+          ? (pass.starts ??= bucketStarts(interval, shownRange(this.plan, pass.range)))
+          : bucketStarts(interval, shownRange(this.plan, { ...pass.range, start: known.times[0]! }));
       const filled = fillBuckets(known, starts, fill, computation.reducedType, interval.micros);
       return own.times.length > 0 || !Array.from(filled.columns[0]!).every(isNull) ? filled : own;
     };

@@ -90,7 +90,9 @@ export class StoredFeed implements Feed {
     if (fields.length === 0) return;
     await noteExpiredPoints(this.scan, seriesOf(groups), fields, range);
     const places = inputs.map(({ name }, input) => (this.fieldOf(input) === undefined ? -1 : fields.indexOf(name)));
-    for await (const batch of readGroupRows(this.scan, groups, fields, range, options)) {
+    // Read backwards, the points of one moment come in the reverse order of their series too.
+    const read = options.descending ? groups.map((own) => ({ ...own, series: own.series.toReversed(), own })) : groups;
+    for await (const batch of readGroupRows(this.scan, read, fields, range, options)) {
       for (const rows of batch) {
         const columns = inputs.map(({ name, type }, input): Values => {
           const place = places[input]!;
@@ -98,7 +100,7 @@ export class StoredFeed implements Feed {
           if (type !== 'tag') return [];
           return Array.from(rows.times, (_, row) => tagValue(this.scan.db, seriesAt(rows, row), name) || undefined);
         });
-        yield { group: rows.group, times: rows.times, columns };
+        yield { group: 'own' in rows.group ? (rows.group.own as Group) : rows.group, times: rows.times, columns };
       }
     }
   }

@@ -10,6 +10,11 @@ export function fillValue(number: number, type: ValueType): Value {
   return type === 'string' ? '' : type === 'boolean' ? 0 : number;
 }
 
+/** What it puts where there is no value at all to take a type from. */
+function standInFor(number: number, type: ValueType): Value {
+  return type === 'string' ? number : fillValue(number, type);
+}
+
 /** Reductions that have one row for each bucket with data, and so can be filled. */
 export function isFillable({ reduction }: Computation): boolean {
   return !['points', 'distinct', 'top', 'bottom', 'sample', 'integral'].includes(reduction);
@@ -58,12 +63,12 @@ export function fillBuckets(rows: Rows, starts: readonly number[], fill: Fill, t
 /** Fills the nulls in a column of points. It remembers, so the column may come in pages. */
 export function nullFiller(fill: Fill, type: ValueType): (values: Values, length: number) => Values {
   if (fill.kind !== 'number' && fill.kind !== 'previous') return (values) => values;
-  let standIn = fill.kind === 'number' ? (type === 'boolean' ? 0 : fill.value) : NaN;
+  let standIn = fill.kind === 'number' ? standInFor(fill.value, type) : NaN;
   return (values, length) =>
     Array.from({ length }, (_, row) => {
       const value = values[row];
       if (isNull(value)) return standIn;
-      if (fill.kind === 'previous') standIn = value as number;
+      if (fill.kind === 'previous') standIn = value;
       return value;
     });
 }
@@ -85,7 +90,7 @@ export function joinByTime(tracks: readonly Rows[], fill: Fill, types: readonly 
     for (let n = 0; n < tracks.length; n++) {
       const column = columns[n]!;
       if (tracks[n]!.times[cursors[n]!] === time) column.push(tracks[n]!.columns[0]![cursors[n]!++]);
-      else if (fill.kind === 'number' && types[n]) column.push(fillValue(fill.value, types[n]));
+      else if (fill.kind === 'number' && types[n]) column.push(standInFor(fill.value, types[n]));
       else column.push(fill.kind === 'previous' ? column.at(-1) : NaN);
     }
   }

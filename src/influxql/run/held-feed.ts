@@ -34,10 +34,9 @@ export class HeldFeed implements Feed {
     this.parts.get(this.byTags.get(id)!)!.push(rows);
   }
 
-  close(descending: boolean): void {
+  close(descending: boolean, join = mergeRows): void {
     this.groups = [...this.byTags].toSorted(([a], [b]) => compareText(a, b)).map(([, group]) => group);
-    for (const [group, parts] of this.parts)
-      this.parts.set(group, [mergeRows(descending ? parts.toReversed() : parts)]);
+    for (const [group, parts] of this.parts) this.parts.set(group, [join(descending ? parts.toReversed() : parts)]);
   }
 
   *pages(groups: readonly Group[], { start, end }: Range, { descending }: PageOptions): Iterable<Page> {
@@ -81,7 +80,7 @@ export function subqueryReader(outer: Plan, inner: Plan): (piece: Piece) => Rows
     const column = inner.columns.findIndex((each) => each.name === name && converts(each.type, type));
     return ({ times, columns }: Rows): Values => {
       if (column >= 0) return converted(columns[column]!, inner.columns[column]!.type, type);
-      return type === 'tag' ? Array.from(times, () => current.heading.tags[name] || undefined) : [];
+      return type === 'tag' ? Array.from(times, () => current.heading.tags[name]) : [];
     };
   });
   return (piece) => {

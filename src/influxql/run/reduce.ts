@@ -6,7 +6,7 @@ import type { Aggregate, Group } from '../../query/model.ts';
 import { runQuery } from '../../query/run.ts';
 import { slicesOf } from '../../query/slices.ts';
 import { release, summarizeGroups } from '../../query/summarize.ts';
-import { type Computation, isSelector } from '../plan/calls.ts';
+import { accepts, type Computation, isSelector } from '../plan/calls.ts';
 import type { Plan } from '../plan/plan.ts';
 import { concatRows, filterRows, isNull, mergeRows, NO_ROWS, type Rows } from '../table.ts';
 import { type Feed, type Run, StoredFeed } from './feed.ts';
@@ -138,6 +138,11 @@ async function partlyExpiredRanks(task: Task<StoredFeed>, computation: Computati
   });
 }
 
+/** A subquery's tags can be counted or picked like texts, but not added up. */
+function hasNoRows({ inputs }: Plan, { input, reduction }: Computation): boolean {
+  return inputs[input]!.type === 'tag' && reduction !== 'count distinct' && !accepts(reduction, 'string');
+}
+
 function alone(task: Task<StoredFeed>, computation: Computation): Promise<Rows[]> | Rows[] | undefined {
   const { plan, feed, groups, range, labels } = task;
   const { reduction, input } = computation;
@@ -171,7 +176,9 @@ export async function reduce(task: Task, computations: readonly Computation[]): 
   const pointwise: number[] = [];
   const stored = task.feed instanceof StoredFeed ? (task as Task<StoredFeed>) : undefined;
   for (const [n, computation] of computations.entries()) {
-    const rows = computation.type ? stored && alone(stored, computation) : task.groups.map(() => NO_ROWS);
+    const rows = hasNoRows(task.plan, computation)
+      ? task.groups.map(() => NO_ROWS)
+      : stored && alone(stored, computation);
     if (rows) reduced[n] = await rows;
     else (stored && fitsSummaries(stored, computation) ? summarized : pointwise).push(n);
   }

@@ -78,7 +78,8 @@ function holding(computation: Computation, labels: Labels, plan: Plan, budget: B
     if (!pick) return { times: [open.start], columns: [[median(rows.columns[input] as ArrayLike<number>)]] };
     const picks = pick(rows);
     if (reduction === 'count distinct') return { times: [open.start], columns: [[picks.length]] };
-    const { times, columns } = pickRows(rows, picks);
+    // InfluxDB turns each bucket's distinct values round twice when descending.
+    const { times, columns } = pickRows(rows, reduction === 'distinct' && plan.descending ? picks.toReversed() : picks);
     return {
       times: keepsTime ? times : picks.map(() => open.start),
       columns: [columns[input]!, ...(plan.carriesInputs ? columns : [])],

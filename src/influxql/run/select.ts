@@ -3,12 +3,23 @@ import { Caveats } from '../../query/caveats.ts';
 import type { Group } from '../../query/model.ts';
 import type { Context } from '../context.ts';
 import type { Plan } from '../plan/plan.ts';
-import { compareText, type StoredSource } from '../plan/sources.ts';
+import { compareText, type Source, type StoredSource } from '../plan/sources.ts';
 import type { Condition } from '../plan/time-range.ts';
-import { type Heading, type Piece, type Rows, sliceRows, type Table, type Value, type Values } from '../table.ts';
+import type { Paging } from '../syntax/ast.ts';
+import {
+  concatRows,
+  mergeRows,
+  type Heading,
+  type Piece,
+  type Rows,
+  sliceRows,
+  type Table,
+  type Value,
+  type Values,
+} from '../table.ts';
 import { Aggregation, checkFilledBuckets, keepsTime, widestRange } from './aggregate.ts';
 import { type Feed, type Run, StoredFeed } from './feed.ts';
-import { joinByTime, nullFiller } from './fill.ts';
+import { isFillable, joinByTime, nullFiller } from './fill.ts';
 import { HeldFeed, subqueryReader } from './held-feed.ts';
 import { Budget } from './reducers.ts';
 import { transformer } from './transforms.ts';
@@ -70,9 +81,8 @@ async function* pointRows(plan: Plan, feed: Feed, groups: readonly Group[], rang
   if (batch.length > 0) yield batch;
 }
 
-async function* aggregateRows(plan: Plan, run: Run, feed: Feed, groups: readonly Group[], range: Range) {
+async function* aggregateRows(plan: Plan, name: string, groups: readonly Group[], aggregation: Aggregation) {
   const { limit, offset } = plan.select;
-  const aggregation = new Aggregation(plan, run, feed, range);
   const { groupsPerPass } = aggregation;
   for (let from = 0; from < groups.length; from += groupsPerPass) {
     const some = groups.length <= groupsPerPass ? groups : groups.slice(from, from + groupsPerPass);
@@ -80,10 +90,14 @@ async function* aggregateRows(plan: Plan, run: Run, feed: Feed, groups: readonly
     const batch = [];
     for (let g = 0; g < some.length; g++) {
       const rows = sliceRows(all[g]!, offset, limit ? offset + limit : Infinity);
-      if (rows.times.length > 0) batch.push(project(plan, { name: feed.name, tags: some[g]!.tags }, rows));
+      if (rows.times.length > 0) batch.push(project(plan, { name, tags: some[g]!.tags }, rows));
     }
     yield batch;
   }
+}
+
+function selectsOnePoint(source: Source): boolean {
+  return 'select' in source && keepsTime(source) && isFillable(source.computations[0]!);
 }
 
 async function heldFeeds(plan: Plan, run: Run, keys: readonly string[], range: Range): Promise<Feed[]> {
@@ -105,7 +119,10 @@ async function heldFeeds(plan: Plan, run: Run, keys: readonly string[], range: R
         for (const piece of batch) add(piece.heading, read(piece));
     }
   }
-  for (const feed of feeds.values()) feed.close(plan.descending);
+  // Unless asked for an order, InfluxDB lists the points that a subquery selects by their groups, not by their times.
+  const listsSelected = plan.computations.length === 0 && plan.sources.every(selectsOnePoint);
+  const keepsGroupOrder = listsSelected && !plan.select.order;
+  for (const feed of feeds.values()) feed.close(plan.descending, keepsGroupOrder ? concatRows : mergeRows);
   return [...feeds.values()];
 }
 
@@ -115,16 +132,27 @@ function canStream(sources: Plan['sources']): sources is readonly StoredSource[]
   return !names.includes(undefined) && (names.length === 1 || new Set(names).size === names.length);
 }
 
+/** SLIMIT and SOFFSET count series in InfluxDB's order: by the keys of the tags that they have, then by the values. */
+function pageOfGroups(groups: readonly Group[], { limit, offset }: Paging): Group[] {
+  const ranked = groups.map((group) => {
+    const keys = Object.keys(group.tags).filter((key) => group.tags[key] !== '');
+    return { group, rank: [...keys, ...keys.map((key) => group.tags[key])].join('|') };
+  });
+  const page = ranked.toSorted((a, b) => compareText(a.rank, b.rank)).slice(offset, limit ? offset + limit : undefined);
+  const chosen = new Set(page.map(({ group }) => group));
+  return groups.filter((group) => chosen.has(group));
+}
+
 /** A subquery keeps to the range of the statement around it, and is grouped by its tags too. */
 async function* runPlan(plan: Plan, run: Run, within: Range, outerKeys: readonly string[]): AsyncIterable<Piece[]> {
   const { sources, descending, computations, select } = plan;
   let range = intersect(plan.condition.range, within);
   if (plan.interval && range.end === Infinity && computations.length > 0)
     range = { ...range, end: run.context.now + 1 };
-  if (range.start >= range.end) return;
   checkFilledBuckets(plan, range);
+  if (range.start >= range.end || plan.inputs.every(({ type }) => !type)) return;
   const keys = outerKeys.length > 0 ? [...new Set([...plan.groupKeys, ...outerKeys])].toSorted() : plan.groupKeys;
-  const widest = widestRange(plan, range);
+  const widest = widestRange(plan, range, within);
   const feeds = canStream(sources)
     ? sources.map((source) => new StoredFeed(plan, source, keys, run))
     : await heldFeeds(plan, run, keys, widest);
@@ -132,9 +160,10 @@ async function* runPlan(plan: Plan, run: Run, within: Range, outerKeys: readonly
   const { limit, offset } = select.seriesPaging;
   for (const feed of feeds.toSorted((a, b) => (descending ? -1 : 1) * compareText(a.name, b.name))) {
     let { groups } = feed;
-    if (limit || offset) groups = (await feed.living(widest)).slice(offset, limit ? offset + limit : undefined);
+    if (limit || offset) groups = pageOfGroups(await feed.living(widest), select.seriesPaging);
     if (descending) groups = groups.toReversed();
-    yield* isPointwise ? pointRows(plan, feed, groups, widest) : aggregateRows(plan, run, feed, groups, range);
+    if (isPointwise) yield* pointRows(plan, feed, groups, widest);
+    else yield* aggregateRows(plan, feed.name, groups, new Aggregation(plan, run, feed, range, within));
   }
 }
 

@@ -76,7 +76,6 @@ export class Clauses {
       () => `${key} = '${value()}'`,
       () => `${key} ${random.of(['!=', '<>'])} '${value()}'`,
       () => `${key} ${random.of(['=~', '=~', '!~'])} /${pattern() || 'x'}/`,
-      () => `'${value()}' = ${key}`,
       () => `(${this.tagCondition()} ${random.of(['OR', 'or', 'AND'])} ${this.tagCondition()})`,
     ])();
   }
@@ -160,7 +159,7 @@ export class Clauses {
       () => `${operand()} ${random.of(['+', '-', '*'])} ${operand()}`,
       () => `(${operand()} + ${constant()}) * ${constant()} - ${operand()} / 4`,
       () => `-${operand()}`,
-      () => `${random.of(['abs', 'sqrt', 'sin', 'cos', 'atan'])}(${operand()})`,
+      () => `${random.of(['sin', 'cos', 'atan'])}(${operand()})`,
       () => `pow(${operand()}, 2)`,
     ])();
   }

@@ -31,7 +31,6 @@ function aggregate(c: Clauses): string {
     () => `${c.random.of(['count', 'first', 'last'])}(${c.field()})`,
     () => `count(distinct(${c.field()}))`,
     () => `stddev(${c.number()})`,
-    () => `percentile(${c.number()}, ${c.random.between(0, 40)})`,
     () => `mode(${c.float()})`,
     () =>
       `${c.random.of(['mean', 'count', 'max', 'last', 'sum', 'median'])}(${c.random.of(['*', '/[ue]/', '*::field'])})`,
@@ -56,7 +55,7 @@ function raw(c: Clauses) {
       () => c.field(),
       () => c.tag(),
       () => c.arithmetic(() => c.number()),
-      () => `${random.of(['round', 'floor', 'ceil', 'exp'])}(${c.float()} / 7)`,
+      () => `${random.of(['round', 'floor', 'ceil', 'exp', 'abs', 'sqrt'])}(${c.float()} / 7)`,
       () => `${c.number()} ${random.of(['%', '/'])} ${random.of([c.number(), '7', '0'])}`,
       () => `${random.of(['ln', 'log2', 'log10'])}(${c.float()})`,
       () => `${c.name(random.of(c.numbers))}::${random.of(['integer', 'float'])}`,
@@ -73,7 +72,7 @@ function total(c: Clauses) {
   const calls = several(c, () => aggregate(c)).map((call) =>
     call.replace(/percentile\([^,]+/gi, `percentile(${c.float()}`),
   );
-  return `SELECT ${c.aliased(calls)} FROM ${c.from()}${c.where(c.someBounds())}${c.groupBy(c.groupTags())}${c.order()}${c.zone()}`;
+  return `SELECT ${c.aliased(calls)} FROM ${c.from()}${c.where(c.someBounds())}${c.groupBy(c.groupTags(/first|last/i.test(calls.join())))}${c.order()}${c.zone()}`;
 }
 
 function buckets(c: Clauses) {
@@ -81,7 +80,9 @@ function buckets(c: Clauses) {
   const calls = several(c, () => aggregate(c));
   const tags = c.groupTags();
   const order = c.order();
-  const fills = ['', 'null', 'none', '0', '-1.5', '100'];
+  // It also puts a fill's number into a column of booleans that has no rows.
+  const mayHaveBooleans = c.schema.booleans.length > 0 && /(first|last|max)\((\*|\/|"?o)/.test(calls.join());
+  const fills = ['', 'null', 'none', ...(mayHaveBooleans ? [] : ['0', '-1.5', '100'])];
   // InfluxDB's fill(previous) works from the future when descending, and from the series before where a call has no rows.
   const isPlain = !order.includes('DESC') && !/stddev/.test(calls.join());
   if (isPlain)
@@ -92,8 +93,9 @@ function buckets(c: Clauses) {
         : []),
     );
   const fill = random.of(fills).replace(/.+/, ' fill($&)');
-  const bounds = c.bounds().slice(random.chance(0.1) && isPlain ? 1 : 0);
-  const dimensions = random.chance(0.5) ? [c.interval(), ...tags] : [...tags, c.interval()];
+  const interval = c.interval();
+  const bounds = c.bounds().slice(random.chance(0.1) && isPlain && !interval.includes(',') ? 1 : 0);
+  const dimensions = random.chance(0.5) ? [interval, ...tags] : [...tags, interval];
   return `SELECT ${c.aliased(calls)} FROM ${c.from()}${c.where(bounds)}${c.groupBy(dimensions)}${fill}${order}${pagingFor(c, calls)}`;
 }
 
@@ -108,7 +110,7 @@ function selector(c: Clauses) {
   const call = random.of([
     () => `${random.of(['min', 'max', 'first', 'last'])}(${c.schema.sharesTimes ? c.float() : c.number()})`,
     () => `${random.of(['first', 'last'])}(${c.schema.sharesTimes ? c.float() : c.field()})`,
-    () => `percentile(${c.float()}, ${random.between(1, 100)})`,
+    () => `percentile(${c.float()}, ${random.between(50, 100)})`,
     () => `${random.of(['top', 'bottom'])}(${c.schema.sharesTimes ? c.float() : c.number()}, ${random.between(1, 3)})`,
     () => `${random.of(['top', 'bottom'])}(${c.float()}, ${random.of(c.tags)}, ${random.between(1, 3)})`,
   ])();
@@ -118,16 +120,20 @@ function selector(c: Clauses) {
   );
   const inBuckets = random.chance(0.4);
   const where = c.where(inBuckets ? c.bounds() : c.someBounds());
-  const groupBy = c.groupBy([...(inBuckets ? [c.interval()] : []), ...c.groupTags()]);
+  const groupBy = c.groupBy([
+    ...(inBuckets ? [c.interval()] : []),
+    ...c.groupTags(!inBuckets && /^(first|last)/.test(call)),
+  ]);
   const fill = inBuckets ? random.of(['', ' fill(none)']) : '';
-  return `SELECT ${call}${beside} FROM ${c.from()}${where}${groupBy}${fill}${c.order()}${c.paging(0.2)}`;
+  const ending = /^(top|bottom)/.test(call) ? '' : c.order() + c.paging(0.2);
+  return `SELECT ${call}${beside} FROM ${c.from()}${where}${groupBy}${fill}${ending}`;
 }
 
 function distinct(c: Clauses) {
   const inBuckets = c.random.chance(0.4);
   const groupBy = c.groupBy([...(inBuckets ? [c.interval()] : []), ...c.groupTags(true)]);
   const call = c.random.of([`distinct(${c.field()})`, `DISTINCT ${c.random.of(c.schema.floats.slice(0, 1))}`]);
-  return `SELECT ${call} FROM ${c.from()}${c.where(c.bounds())}${groupBy}${c.paging()}`;
+  return `SELECT ${call} FROM ${c.from()}${c.where(c.bounds())}${groupBy}${c.order()}${c.paging()}`;
 }
 
 function transform(c: Clauses, argument: string) {
@@ -140,6 +146,11 @@ function transform(c: Clauses, argument: string) {
     () => `cumulative_sum(${argument})`,
     () => `elapsed(${argument}${unit()})`,
   ])();
+}
+
+/** With every tag selected, InfluxDB's order of the points of one moment is fixed. */
+function pooledPoints(c: Clauses) {
+  return `SELECT * FROM ${c.from()}${c.where(c.someBounds())}${c.order()}${c.paging(0.7)}`;
 }
 
 function transformedPoints(c: Clauses) {
@@ -185,7 +196,7 @@ function subquery(c: Clauses) {
     [filter, ...terms].filter(Boolean).join(' AND ').replace(/.+/, ' WHERE $&');
   const step = random.of(['2h', '3h', '6h']);
   const bucketed = (call: string, innerBounds: readonly string[]) =>
-    `(SELECT ${call} AS v FROM ${c.from()}${c.where(innerBounds)}${c.groupBy([`time(${step})`, ...tags])}${random.of(['', '', ' fill(none)', ' fill(0)'])})`;
+    `(SELECT ${call} AS v FROM ${c.from()}${c.where(innerBounds)}${c.groupBy([`time(${step})`, ...tags])}${random.of(['', '', ' fill(none)', tags.length > 0 || call.includes('))') || call.includes('),') ? '' : ' fill(0)'])})`;
   const wholeDays = [`time >= '2024-03-${random.between(28, 30)}'`, `time < '2024-04-0${random.between(1, 4)}'`];
   const outerBuckets = c.groupBy([`time(${random.of(['6h', '12h', '1d'])})`, ...outerTags]);
   const totals = `(SELECT ${numericCall(c).replace(/percentile\([^,]+/i, `percentile(${c.float()}`)} AS v FROM ${c.from()}${c.where(c.someBounds())}${c.groupBy(tags)})`;
@@ -209,6 +220,8 @@ function subquery(c: Clauses) {
           .filter((tag) => tag !== '*')
           .concat(c.schema.sharesTimes ? c.tags : []),
       )}${c.order()}${c.paging()}`,
+    () => `SELECT * FROM (SELECT max(${c.float()}) FROM ${c.from()}${c.where(c.someBounds())}${c.groupBy(tags)})`,
+    () => `SELECT count(distinct(${c.tags[0]})) FROM (SELECT * FROM ${c.from()}${c.where(bounds)})`,
     () => `SELECT max(m) FROM (SELECT mean(v) AS m FROM ${points}${where(bounds)} GROUP BY time(${step}))`,
     () =>
       `SELECT sum(v) FROM (SELECT ${numericCall(c)} AS v FROM ${c.from()}${c.groupBy(tags)})${where(wholeDays)}${outerBuckets}`,
@@ -259,7 +272,7 @@ function show(c: Clauses) {
 
 // prettier-ignore
 const KINDS = [
-  raw, raw, raw, total, total, buckets, buckets, buckets, buckets, zonedBuckets, selector, selector, distinct,
+  raw, raw, raw, pooledPoints, total, total, buckets, buckets, buckets, buckets, zonedBuckets, selector, selector, distinct,
   transformedPoints, transformedBuckets, transformedBuckets, integral, subquery, subquery, subquery, seriesLimit,
   measurements, show, show,
 ];

@@ -87,11 +87,12 @@ export class SummarizeWalk extends Walk {
 
   private tryToAdd(stats: Summaries, row: number, byPeriod: boolean): boolean {
     const { times } = this.head;
-    if (this.headAt < times.length) {
-      this.addHeadBefore(stats.get(row, Stat.FirstTime));
-      if (this.headAt < times.length && times[this.headAt]! <= stats.get(row, Stat.LastTime)) return false;
-    }
+    const first = stats.get(row, Stat.FirstTime);
+    const next = this.headAt < times.length ? lowerBound(times, first, this.headAt) : times.length;
+    if (next < times.length && times[next]! <= stats.get(row, Stat.LastTime)) return false;
     if (this.isCutByDelete(stats, row) || this.hasLongGap(stats, row) || !this.fits(stats, row, byPeriod)) return false;
+    // Only now: the document beneath may be newer than this row, and hold these points already.
+    this.addHeadBefore(first);
     this.buckets.addSummary(stats, row);
     return true;
   }

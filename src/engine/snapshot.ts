@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import { setImmediate } from 'node:timers/promises';
 import { encodePlain } from '../documents/envelope.ts';
 import { encodePacked } from '../documents/packed.ts';
@@ -12,11 +11,12 @@ import { HOLDS_TABLE, SERIES_TABLE } from './records.ts';
 import { encodeFrames, type Frame } from './snapshot-frames.ts';
 import { storedTree } from './stored-tree.ts';
 
-/** A backup's hold on the log is named `backup:<its start>:<token>`. */
+/** A backup's hold on the log is named `backup:<its start>:<its position>`. */
 const HOLD_PREFIX = 'backup:';
 /** After this long, the instance that holds the log is taken to have died. If not, its backup fails and says so. */
 const MAX_HOLD = DAY;
-const holdsInUse = new Set<string>();
+/** How many backups of each database this process is taking. */
+const running = new WeakMap<Database, number>();
 
 export function isBackupHold(table: string, key: string): boolean {
   return table === HOLDS_TABLE && key.startsWith(HOLD_PREFIX);
@@ -24,10 +24,9 @@ export function isBackupHold(table: string, key: string): boolean {
 
 /** Lets go of the log for backups whose process has crashed. */
 export async function releaseAbandonedHolds(store: Store, db: Database): Promise<void> {
+  if (running.get(db)) return;
   const isAbandoned = (key: string): boolean =>
-    isBackupHold(HOLDS_TABLE, key) &&
-    !holdsInUse.has(key) &&
-    (!store.shared || Math.abs(db.clock() - Number(key.split(':')[1])) > MAX_HOLD);
+    isBackupHold(HOLDS_TABLE, key) && (!store.shared || Math.abs(db.clock() - Number(key.split(':')[1])) > MAX_HOLD);
   const abandoned = [...db.records(HOLDS_TABLE).keys()].filter(isAbandoned);
   if (abandoned.length > 0) await db.commit(() => ({ records: abandoned.map((key) => [HOLDS_TABLE, key, null]) }));
 }
@@ -37,16 +36,23 @@ export async function releaseAbandonedHolds(store: Store, db: Database): Promise
  * what a crash could have left, so opening the copy brings it to the last entry's position.
  */
 async function* framesOfDatabase(store: Store, db: Database): AsyncGenerator<Frame> {
-  const hold = `${HOLD_PREFIX}${db.clock()}:${randomUUID()}`;
+  let hold: string | undefined;
   // What others hold of the log belongs in the copy too.
-  const held = (): number => Math.min(db.checkpoint, ...db.records<number>(HOLDS_TABLE).values());
-  holdsInUse.add(hold);
+  const held = (): number => {
+    const others = [...db.records<number>(HOLDS_TABLE)].filter(([key]) => !isBackupHold(HOLDS_TABLE, key));
+    return Math.min(db.checkpoint, ...others.map(([, position]) => position));
+  };
+  running.set(db, (running.get(db) ?? 0) + 1);
   try {
-    await db.commit(() => ({ records: [[HOLDS_TABLE, hold, held()]] }));
+    let name = '';
+    await db.commit(() => ({
+      records: [[HOLDS_TABLE, (name = `${HOLD_PREFIX}${db.clock()}:${db.position + 1}`), held()]],
+    }));
+    hold = name;
     // An instance that has not seen the hold can raise the floor up to it, so the copy starts from beyond.
     await db.fold();
     const state = await readState(store, db.id);
-    const floor = Math.max(state.floor, held());
+    const floor = Math.max(state.floor, Math.min(state.checkpoint, held()));
     const pages = await readPages(store, db.id, state);
     yield { header: { type: 'database', zone: db.calendar.zone.name, floor, checkpoint: state.checkpoint } };
     for (const [n, page] of pages.entries()) {
@@ -68,9 +74,9 @@ async function* framesOfDatabase(store: Store, db: Database): AsyncGenerator<Fra
       yield { header: { type: 'entry' }, body: Buffer.concat(encodeEntry(entry)) };
     }
   } finally {
-    holdsInUse.delete(hold);
+    running.set(db, running.get(db)! - 1);
     // If this fails, the hold counts as abandoned.
-    await db.commit(() => ({ records: [[HOLDS_TABLE, hold, null]] })).catch(() => undefined);
+    await db.commit(() => (hold ? { records: [[HOLDS_TABLE, hold, null]] } : undefined)).catch(() => undefined);
   }
 }
 

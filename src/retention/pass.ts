@@ -27,6 +27,15 @@ export interface PassReport extends Tally {
   archivedFiles: number;
 }
 
+export function emptyReport(): PassReport {
+  return {
+    expired: { values: 0, periods: 0 },
+    archivedFiles: 0,
+    waitingDays: { grace: 0, restored: 0, flows: 0 },
+    blocked: [],
+  };
+}
+
 /** What earlier passes have settled for a series: a level, a period and the position of its last change. */
 type Settled = ReadonlySet<string>;
 

@@ -11,7 +11,7 @@ import { approximateMicros, parseDuration } from '../time/duration.ts';
 import { type Clock, DAY, MS } from '../time/units.ts';
 import { type ArchiveFolder, DiskFolder } from './archive-folder.ts';
 import { DEFAULT_GRACE } from './due.ts';
-import { type PassReport, runPass } from './pass.ts';
+import { emptyReport, type PassReport, runPass } from './pass.ts';
 import { restoreRange, type RestoreReport } from './restore.ts';
 import { monotonicClock, PROBATION, SteadyClock } from './steady-clock.ts';
 
@@ -143,10 +143,7 @@ export class Retention {
     return this.oneAtATime(async () => {
       signal.throwIfAborted();
       const outcome: PassOutcome = {
-        expired: { values: 0, periods: 0 },
-        archivedFiles: 0,
-        waitingDays: { grace: 0, restored: 0, flows: 0 },
-        blocked: [],
+        ...emptyReport(),
         errors: [],
       };
       const attempt = (db: string, work: () => Promise<void>): Promise<unknown> =>

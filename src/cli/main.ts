@@ -19,6 +19,7 @@ const COMMANDS: readonly [name: string, summary: string, load: Load][] = [
   ['backup', 'Save a consistent copy of the data', () => import('./backup.ts')],
   ['verify', 'Check the stored documents', () => import('./verify.ts')],
   ['status', 'Show the state of the engine, sources, flows and retention', () => import('./status.ts')],
+  ['publish-view', "Publish the stats view to Couchbase's own view engine", () => import('./publish-view.ts')],
 ];
 
 async function run(words: string[]): Promise<void> {

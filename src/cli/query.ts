@@ -3,7 +3,7 @@ import { influxql } from '../client/influxql.ts';
 import type { Transport } from '../client/transport.ts';
 import type { QueryResult } from '../client/types.ts';
 import { csvCell } from '../formats/csv-cell.ts';
-import { jsonText } from '../formats/results-number.ts';
+import { stringifyJson } from '../http/json.ts';
 import { InputError } from '../model/errors.ts';
 import { addConnectionFlags, addDatabaseFlag, connect, type ConnectionFlags } from './connection.ts';
 import { addExamples } from './help.ts';
@@ -68,7 +68,7 @@ async function ask(
     if (format === 'json') console.log();
     return;
   }
-  const { series, notes = [] } = await api.json<QueryResult>('POST', '/api/v1/query', { body });
+  const { series, notes } = await api.json<QueryResult>('POST', '/api/v1/query', { body });
   print(series, format);
   for (const note of notes) console.error(`Note: ${note}`);
 }
@@ -85,7 +85,7 @@ async function run(statement: string | undefined, flags: QueryFlags): Promise<vo
   const [stray] = Object.keys(selection);
   if (stray) throw new InputError('usage', `Give a statement or flags such as "${stray}", not both.`);
   const results = await connect(connection, (api) => influxql(api, statement, db));
-  if (format === 'json') console.log(jsonText({ results }));
+  if (format === 'json') console.log(stringifyJson({ results }));
   else
     print(
       results.flatMap(({ series = [] }) => series),

@@ -1,6 +1,6 @@
 import { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { jsonText } from '../formats/results-number.ts';
+import { numberText } from '../formats/results-number.ts';
 import { InputError, quote, VarveError } from '../model/errors.ts';
 import { influxql } from './influxql.ts';
 import { type Address, Transport } from './transport.ts';
@@ -28,19 +28,21 @@ export interface ClientOptions extends Address {
 const WORTH_RETRYING = [408, 429, 502, 503, 504];
 const LONGEST_DELAY_MS = 15_000;
 
-/** JSON would turn these into null, which means "no value" or "now". */
-function checkPoint({ time, fields }: Point): void {
+/** Written by hand, since JSON.stringify drops the sign of -0, and turns NaN and invalid dates into "none" and "now". */
+function pointJson({ time, fields, ...series }: Point, now: string): string {
   if (typeof time !== 'string' && time !== undefined && !Number.isFinite(+time)) {
     throw new InputError('bad_time', `The time ${String(time)} is not a time.`);
   }
-  for (const [name, value] of Object.entries(fields)) {
-    if (typeof value === 'number' && !Number.isFinite(value)) {
-      throw new InputError(
-        'bad_number',
-        `The field ${quote(name)} is ${value}. Use null for a reading that was not taken.`,
-      );
-    }
-  }
+  const members = Object.entries(fields).map(([name, value]) => {
+    if (typeof value !== 'number') return `${JSON.stringify(name)}:${JSON.stringify(value ?? null)}`;
+    if (Number.isFinite(value)) return `${JSON.stringify(name)}:${numberText(value)}`;
+    throw new InputError(
+      'bad_number',
+      `The field ${quote(name)} is ${value}. Use null for a reading that was not taken.`,
+    );
+  });
+  const start = JSON.stringify({ ...series, time: time === 'now' ? now : (time ?? now) });
+  return `${start.slice(0, -1)},"fields":{${members.join()}}}`;
 }
 
 /** A client of one database of a Varve service. It holds nothing open, so it needs no closing. */
@@ -68,11 +70,8 @@ export class Varve {
   /** Resolves once the points are on disk. Calls that are not awaited one by one share requests. */
   async write(points: Point | readonly Point[]): Promise<void> {
     const list: readonly Point[] = Array.isArray(points) ? points : [points];
-    list.forEach(checkPoint);
     const now = this.stamp();
-    await this.queue.add(
-      list.map((point) => jsonText({ ...point, time: point.time === 'now' ? now : (point.time ?? now) })),
-    );
+    await this.queue.add(list.map((point) => pointJson(point, now)));
   }
 
   /** Resolves once every write so far has succeeded or failed. */

@@ -2,15 +2,15 @@ import { z } from 'zod';
 import type { Database } from '../../engine/database.ts';
 import { InputError, quote } from '../../model/errors.ts';
 import { JsonQuery, toQuery, zoneOf } from '../../query/json-query.ts';
-import { cellValue, type Group, type Query } from '../../query/model.ts';
+import { cellValue, type Query } from '../../query/model.ts';
 import { runQuery } from '../../query/run.ts';
 import { Where } from '../../query/where.ts';
 import { LEVELS } from '../../time/calendar.ts';
 import { nameList } from '../import/options.ts';
-import { writeRows } from '../results.ts';
-import { csvWriter, jsonLinesWriter, lineWriter, type RowWriter, type Writer } from './writers.ts';
+import { csvWriter, jsonLinesWriter, lineWriter, type Writer } from './writers.ts';
 
 const STEPS = { raw: undefined, hour: '1h', day: '1d', month: '1mo', year: '1y' } as const;
+const PIECE_CHARS = 64 * 1024;
 const DEFAULT_AGGREGATES = ['count', 'sum', 'mean', 'min', 'max', 'first', 'last'];
 
 const jsonParameter = z.string().transform((text, context): unknown => {
@@ -62,30 +62,27 @@ async function* rowsOf(
   signal: AbortSignal,
 ): AsyncGenerator<string> {
   let isFirst = true;
-  // The header waits for the first answer, so that a refused query still gets its status.
-  let { header } = writer;
+  // The header waits for the first rows, so that a refused query still gets its status.
+  let text = writer.header;
   for (const query of queries) {
     const answer = await runQuery(db, query, signal);
-    yield header;
-    header = '';
-    let current: { group: Group; write: RowWriter } | undefined;
-    yield* writeRows(
-      answer,
-      (time) => writer.timeText(time),
-      ({ group, columns, times }, row, time) => {
-        const values = answer.columns.map(({ type }, n) => cellValue(columns[n]!, row, type));
-        if (values.every((value) => value === undefined)) return '';
-        if (current?.group !== group) {
-          const tags = Object.fromEntries(Object.entries(group.tags).filter(([, value]) => value !== ''));
-          current = { group, write: writer.series(query.measurement, tags, answer.columns) };
-        }
-        const preamble = isFirst ? (writer.preamble?.(times[row]!) ?? '') : '';
+    for await (const chunks of answer.chunks) {
+      for (const { group, columns, times } of chunks) {
+        const tags = Object.fromEntries(Object.entries(group.tags).filter(([, value]) => value !== ''));
+        const write = writer.series(query.measurement, tags, answer.columns);
+        if (isFirst) text += writer.preamble?.(times[0]!) ?? '';
         isFirst = false;
-        return preamble + current.write(time, values);
-      },
-    );
+        for (let row = 0; row < times.length; row++) {
+          const values = answer.columns.map(({ type }, n) => cellValue(columns[n]!, row, type));
+          if (values.some((value) => value !== undefined)) text += write(writer.timeText(times[row]!), values);
+          if (text.length < PIECE_CHARS) continue;
+          yield text;
+          text = '';
+        }
+      }
+    }
   }
-  yield header;
+  yield text;
 }
 
 /** Points or aggregates, series after series, in a form that imports back to the same data. */

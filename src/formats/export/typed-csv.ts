@@ -22,8 +22,8 @@ export function unguarded(cell: string): string {
 
 /** A whole float gets a fraction, and a large one an exponent, so that neither passes for an integer. */
 export function floatText(value: number): string {
-  if (!Number.isInteger(value)) return numberText(value);
-  return Number.isSafeInteger(value) ? `${numberText(value)}.0` : value.toExponential();
+  if (!Number.isInteger(value) || Object.is(value, -0)) return numberText(value);
+  return Number.isSafeInteger(value) ? `${value}.0` : value.toExponential();
 }
 
 export function typedCell(type: FieldType, value: FieldValue): string {

@@ -57,6 +57,13 @@ class LayoutFinder {
     const dialect = { delimiter: this.delimiter(), newline: this.newline };
     const rows = this.rows(dialect, skip ?? 0);
     if (rows.length === 0) throw noRows();
+    if (
+      rows.every(({ cells }) => cells.length < 2) ||
+      (dialect.delimiter === ',' && /^\s*[[{]\s*["{]/.test(rows[1]?.cells[0] ?? ''))
+    ) {
+      const cause = `Line ${rows[0]!.line}, ${quote(rows[0]!.cells.join())}, does not start a table, JSON or line protocol`;
+      throw new InputError('unknown_format', `${cause}. Remove it, or give --delimiter or --format.`);
+    }
     const start = hasHeader === false && skip !== undefined ? 0 : dataStart(rows);
     const above = rows.slice(0, start).slice(-HEADER_ROWS);
     let header: Row | undefined;

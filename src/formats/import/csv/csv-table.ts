@@ -1,4 +1,3 @@
-import { InputError, quote } from '../../../model/errors.ts';
 import { LIMITS } from '../../../model/limits.ts';
 import type { Job } from '../job.ts';
 import { tooLong } from '../source.ts';
@@ -17,13 +16,6 @@ export function csvTable(job: Job): Table {
   if ((firstEnd < 0 ? source.head.length : firstEnd) > LIMITS.lineBytes - 1) throw tooLong('Line 1');
   const { dialect, header, body } = findLayout(job);
   const { cells: firstCells, line: firstLine } = body[0]!;
-  if (firstCells.length < 2 && (header?.cells.length ?? 0) < 2) {
-    const cause = `Line ${firstLine}, ${quote(firstCells[0])}, is one cell, but a row needs a time and a value`;
-    throw new InputError(
-      'one_column',
-      `${cause}. Name the separator with --delimiter, or the kind of file with --format.`,
-    );
-  }
   const headings = options.columns ?? header?.cells.map(unquoted) ?? firstCells.map(() => '');
   checkColumnCount(headings.length);
   const names = new Set<string>();

@@ -55,7 +55,11 @@ export class JsonStream {
 }
 
 /** One whole value. The native parser is far quicker, and right unless there is a long integer. */
-export function parseExactly(text: string): Json {
+export function parseExactly(line: string): Json {
+  // Python writes NaN bare.
+  const text = line.includes('NaN')
+    ? line.replace(/("(?:[^"\\]|\\.)*"?)|NaN/g, (_, string?: string) => string ?? 'null')
+    : line;
   let value = JSON.parse(text) as Json;
   if (/[:,[]\s*-?\d{16}/.test(text))
     new JsonStream({ paths: ['$'] }, (parsed) => (value = parsed.value as Json)).write(text);

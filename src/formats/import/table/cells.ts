@@ -1,3 +1,4 @@
+import { POWERS_OF_TEN } from '../../../model/decimal.ts';
 import type { Cells } from './table.ts';
 
 export type DecimalMark = '.' | ',';
@@ -5,6 +6,9 @@ export type DecimalMark = '.' | ',';
 const MISSING = /^(\?|n\/a|#n\/a|null|nan|unavailable|\\N)?$/i;
 /** Among numbers these mean no value too; among words they may be meant. */
 const NO_NUMBER = /^(na|n\.a\.?|none|nil|unknown|undefined|missing|no data|-nan|[-–—.*/]+|#[A-Z/0]+[!?])$/i;
+
+const SCIENTIFIC = /^-?\d+(\.\d+)?e[-+]?\d+$/i;
+const [MINUS, ZERO] = ['-'.charCodeAt(0), '0'.charCodeAt(0)];
 
 export function cellAt(cells: Cells, index: number): string {
   return cells[index]?.trim() ?? '';
@@ -25,11 +29,20 @@ export function booleanOf(text: string): boolean | undefined {
 
 /** The fast way for a number with nothing around it. NaN for anything else. */
 export function plainNumber(text: string, mark: DecimalMark): number {
-  if (mark === ',' && text.includes('.')) return NaN;
-  const value = +(mark === ',' ? text.replace(',', '.') : text);
-  if (!Number.isInteger(value)) return Number.isFinite(value) ? value : NaN;
-  // Number() also takes an empty text and other bases, and rounds long integers.
-  return text !== '' && Number.isSafeInteger(value) && !/[box]/i.test(text) ? value : NaN;
+  const markCode = mark.charCodeAt(0);
+  const start = text.charCodeAt(0) === MINUS ? 1 : 0;
+  let [digits, markAt] = [0, -1];
+  for (let at = start; at < text.length; at++) {
+    const code = text.charCodeAt(at);
+    if (code >= ZERO && code <= ZERO + 9) digits = digits * 10 + (code - ZERO);
+    else if (code === markCode && markAt < 0) markAt = at;
+    else return mark === '.' && SCIENTIFIC.test(text) && Number.isFinite(+text) ? +text : NaN;
+  }
+  if (text.length - start === (markAt < 0 ? 0 : 1)) return NaN;
+  const power = POWERS_OF_TEN[markAt < 0 ? 0 : text.length - markAt - 1];
+  // Both are exact, so their quotient is the nearest double.
+  if (digits <= Number.MAX_SAFE_INTEGER && power) return (start ? -digits : digits) / power;
+  return markAt < 0 ? NaN : Number(text.replace(',', '.'));
 }
 
 /** A number as people write it, under each decimal mark; NaN where that mark cannot be meant. */

@@ -19,7 +19,10 @@ class Fit {
   private last = NaN;
 
   add(time: number): void {
-    if (Number.isNaN(time)) return void this.misses++;
+    if (Number.isNaN(time)) {
+      this.misses++;
+      return;
+    }
     this.travel += Math.abs(time - this.last) || 0;
     this.last = time;
     if (this.months && new Date(time / MS).getUTCDate() !== 1) this.months = undefined;

@@ -2,77 +2,35 @@ import { ROW_HEADER } from '../../model/batch.ts';
 import { type Column, EMPTY_COLUMN, floats } from '../../model/column.ts';
 import type { Range } from '../../model/range.ts';
 import type { Slots } from '../series.ts';
-import { type HeadContents, type PlacedEdit, SEGMENT_BITS, SEGMENT_WORDS } from './segment.ts';
+import { findRows, type Rows } from './find-rows.ts';
+import { type HeadContents, type Segment, SEGMENT_BITS, WORD_MASK } from './segment.ts';
 
-const WORD_MASK = SEGMENT_WORDS - 1;
-const NO_EDITS: readonly PlacedEdit[] = [];
-
-/** The rows that `findRows` found last, as offsets from the head's base, with their times. Reused by every call. */
-let offsets = new Int32Array(1024);
-let times = new Float64Array(1024);
-
-export function deletesOf(head: HeadContents, series: number): readonly PlacedEdit[] {
-  return head.edits.size === 0
-    ? NO_EDITS
-    : (head.edits.get(series)?.filter((edit) => edit.kind === 'delete') ?? NO_EDITS);
+function slotsAt(segments: readonly Segment[], offset: number): Slots {
+  const segment = segments[offset >>> SEGMENT_BITS]!;
+  return segment.slots[segment.integers[2 * (offset & WORD_MASK) + 3]! >>> 1]!;
 }
 
-function isDeleted(deletes: readonly PlacedEdit[], address: number, time: number): boolean {
-  return deletes.some((edit) => edit.address > address && time >= edit.start && time < edit.end);
+/** The usual case: every row has the same fields, none of them text, and a time of its own. */
+function isRegular(segments: readonly Segment[], { count, offsets, times }: Rows, slots: Slots): boolean {
+  for (let n = 1; n < count; n++)
+    if (times[n] === times[n - 1] || slotsAt(segments, offsets[n]!) !== slots) return false;
+  return slots.texts.length === 0;
 }
 
-function grow(): void {
-  const [oldOffsets, oldTimes] = [offsets, times];
-  (offsets = new Int32Array(2 * oldOffsets.length)).set(oldOffsets);
-  (times = new Float64Array(2 * oldTimes.length)).set(oldTimes);
-}
-
-/** Rows mostly arrive as a few ordered stretches, which the built-in stable sort merges in about linear time. */
-function sortRows(count: number): void {
-  const [oldOffsets, oldTimes] = [offsets.slice(0, count), times.slice(0, count)];
-  const order = [];
-  for (let n = 0; n < count; n++) order.push(n);
-  order.sort((a, b) => (oldTimes[a]! < oldTimes[b]! ? -1 : oldTimes[a]! > oldTimes[b]! ? 1 : 0));
+/** Copies the times and `width` values of each row from `place` on into `out`, one column after another. */
+function transpose(
+  segments: readonly Segment[],
+  { count, offsets, times }: Rows,
+  place: number,
+  width: number,
+  out: Float64Array,
+): void {
   for (let n = 0; n < count; n++) {
-    offsets[n] = oldOffsets[order[n]!]!;
-    times[n] = oldTimes[order[n]!]!;
+    const words = segments[offsets[n]! >>> SEGMENT_BITS]!.floats;
+    const first = (offsets[n]! & WORD_MASK) + ROW_HEADER + place;
+    out[n] = times[n]!;
+    for (let column = 0; column < width; column++) out[(column + 1) * count + n] = words[first + column]!;
   }
-}
-
-/** Finds a series' living rows in a range, in time order and then log order, and gives their number. */
-function findRows(head: HeadContents, series: number, { start, end }: Range): number {
-  const { segments, base } = head;
-  if (series >= head.lastRows.length || head.lastRows[series]! < head.start) return 0;
-  const deletes = deletesOf(head, series);
-  const firstOffset = (head.start - base) | 0;
-  let count = 0;
-  let inOrder = true;
-  for (let offset = (head.lastRows[series]! - base) | 0; offset >= firstOffset;) {
-    const segment = segments[offset >>> SEGMENT_BITS]!;
-    const word = offset & WORD_MASK;
-    const time = segment.floats[word]!;
-    if (time < start) {
-      if (segment.integers[2 * word + 3]! & 1) break;
-    } else if (time < end && (deletes.length === 0 || !isDeleted(deletes, base + offset, time))) {
-      if (count === offsets.length) grow();
-      if (count > 0 && time > times[count - 1]!) inOrder = false;
-      offsets[count] = offset;
-      times[count++] = time;
-    }
-    const distance = segment.integers[2 * word + 2]!;
-    if (distance === 0) break;
-    offset -= distance;
-  }
-  for (let low = 0, high = count - 1; low < high; low++, high--) {
-    const offset = offsets[low]!;
-    const time = times[low]!;
-    offsets[low] = offsets[high]!;
-    times[low] = times[high]!;
-    offsets[high] = offset;
-    times[high] = time;
-  }
-  if (!inOrder) sortRows(count);
-  return count;
 }
 
 /** One field's column under construction. Of points with one time, the last added wins. */
@@ -102,54 +60,67 @@ class ColumnBuilder {
   }
 }
 
-/** One field's points in the head. */
-export function gatherField(head: HeadContents, series: number, field: number, range: Range): Column {
-  const count = findRows(head, series, range);
-  let builder: ColumnBuilder | undefined;
-  let lastSlots: Slots | undefined;
-  let place = -1;
+/** A builder for each wanted field that the rows have, sized to fit, since wide rows are often sparse. */
+function buildersFor(
+  segments: readonly Segment[],
+  { count, offsets }: Rows,
+  only: number | undefined,
+): (ColumnBuilder | undefined)[] {
+  const uses = new Map<Slots, number>();
   for (let n = 0; n < count; n++) {
-    const segment = head.segments[offsets[n]! >>> SEGMENT_BITS]!;
-    const word = offsets[n]! & WORD_MASK;
-    const slots = segment.slots[segment.integers[2 * word + 3]! >>> 1]!;
-    if (slots !== lastSlots) place = (lastSlots = slots).fields.indexOf(field);
-    if (place < 0) continue;
-    builder ??= new ColumnBuilder(count - n, slots.texts.includes(place));
-    builder.add(times[n]!, segment.floats[word + ROW_HEADER + place]!, segment.texts);
+    const slots = slotsAt(segments, offsets[n]!);
+    uses.set(slots, (uses.get(slots) ?? 0) + 1);
   }
-  return builder?.finish() ?? EMPTY_COLUMN;
+  const fields: ({ capacity: number; isText: boolean } | undefined)[] = [];
+  for (const [slots, rows] of uses) {
+    slots.fields.forEach((field, place) => {
+      if (field === (only ?? field))
+        (fields[field] ??= { capacity: 0, isText: slots.texts.includes(place) }).capacity += rows;
+    });
+  }
+  return Array.from(fields, (field) => field && new ColumnBuilder(field.capacity, field.isText));
 }
 
-/** A builder for each field that the found rows have, sized to fit, since wide rows are often sparse. */
-function buildersFor(head: HeadContents, count: number): ColumnBuilder[] {
-  const uses = new Map<Slots, number>();
-  for (let n = 0, from = 0, current: Slots | undefined; n <= count; n++) {
-    const segment = n < count ? head.segments[offsets[n]! >>> SEGMENT_BITS] : undefined;
-    const slots = segment?.slots[segment.integers[2 * (offsets[n]! & WORD_MASK) + 3]! >>> 1];
-    if (slots === current) continue;
-    if (current) uses.set(current, (uses.get(current) ?? 0) + n - from);
-    [current, from] = [slots, n];
+function gatherMixed(segments: readonly Segment[], rows: Rows, only?: number): Column[] {
+  const builders = buildersFor(segments, rows, only);
+  for (let n = 0; n < rows.count; n++) {
+    const offset = rows.offsets[n]!;
+    const { floats: words, texts } = segments[offset >>> SEGMENT_BITS]!;
+    const { fields } = slotsAt(segments, offset);
+    const first = (offset & WORD_MASK) + ROW_HEADER;
+    for (let place = 0; place < fields.length; place++)
+      builders[fields[place]!]?.add(rows.times[n]!, words[first + place]!, texts);
   }
-  const fields: { capacity: number; isText: boolean }[] = [];
-  for (const [slots, rows] of uses) {
-    slots.fields.forEach(
-      (field, place) => ((fields[field] ??= { capacity: 0, isText: slots.texts.includes(place) }).capacity += rows),
-    );
-  }
-  return Array.from(fields, (field) => new ColumnBuilder(field?.capacity ?? 0, field?.isText ?? false));
+  return builders.map((builder) => builder?.finish() ?? EMPTY_COLUMN);
+}
+
+/** One field's points in the head. */
+export function gatherField(head: HeadContents, series: number, field: number, range: Range): Column {
+  const rows = findRows(head, series, range);
+  if (!rows) return EMPTY_COLUMN;
+  const slots = slotsAt(head.segments, rows.offsets[0]!);
+  if (!isRegular(head.segments, rows, slots)) return gatherMixed(head.segments, rows, field)[field] ?? EMPTY_COLUMN;
+  const place = slots.fields.indexOf(field);
+  if (place < 0) return EMPTY_COLUMN;
+  const out = floats(2 * rows.count);
+  transpose(head.segments, rows, place, 1, out);
+  return { times: out.subarray(0, rows.count), values: out.subarray(rows.count) };
 }
 
 /** A series' points in the head, a column a field. */
 export function gatherFields(head: HeadContents, series: number, range: Range): Column[] {
-  const count = findRows(head, series, range);
-  const builders = buildersFor(head, count);
-  for (let n = 0; n < count; n++) {
-    const { floats: words, integers, slots, texts } = head.segments[offsets[n]! >>> SEGMENT_BITS]!;
-    const word = offsets[n]! & WORD_MASK;
-    const { fields } = slots[integers[2 * word + 3]! >>> 1]!;
-    const time = times[n]!;
-    for (let place = 0; place < fields.length; place++)
-      builders[fields[place]!]!.add(time, words[word + ROW_HEADER + place]!, texts);
-  }
-  return builders.map((builder) => builder.finish());
+  const rows = findRows(head, series, range);
+  if (!rows) return [];
+  const { count } = rows;
+  const slots = slotsAt(head.segments, rows.offsets[0]!);
+  if (!isRegular(head.segments, rows, slots)) return gatherMixed(head.segments, rows);
+  const out = floats((slots.fields.length + 1) * count);
+  transpose(head.segments, rows, 0, slots.fields.length, out);
+  const times = out.subarray(0, count);
+  const columns: Column[] = [];
+  slots.fields.forEach((field, place) => {
+    while (columns.length < field) columns.push(EMPTY_COLUMN);
+    columns[field] = { times, values: out.subarray((place + 1) * count, (place + 2) * count) };
+  });
+  return columns;
 }

@@ -4,6 +4,7 @@ import type { Slots } from '../series.ts';
 export const SEGMENT_BITS = 17;
 /** Doubles in a segment: 1 MiB. */
 export const SEGMENT_WORDS = 1 << SEGMENT_BITS;
+export const WORD_MASK = SEGMENT_WORDS - 1;
 
 /**
  * Rows in log order, in memory that the fold's thread shares. A row is its time, a word of two integers, and its

@@ -4,7 +4,7 @@ import { clipColumn, type Column, columnWithout, concatColumns, EMPTY_COLUMN } f
 import { DamagedError } from '../../model/errors.ts';
 import { covers, overlaps, type Range } from '../../model/range.ts';
 import { Stat, type Summaries } from '../../rollup/summaries.ts';
-import { deletesOf } from '../head/gather.ts';
+import { deletesOf } from '../head/find-rows.ts';
 import type { Series } from '../series.ts';
 import type { Loader } from './loader.ts';
 import type { TreeNode } from './tree.ts';

@@ -23,7 +23,7 @@ const VARIABLES = {
 } as const;
 
 /** The settings that name a file or folder. */
-const PATH_SETTINGS = /^(data|views|tls\.(cert|key)|archive\.dir)$/;
+const PATH_SETTINGS = /^(data|views|(mqtt\[\d+\]\.)?tls\.(ca|cert|key)|archive\.dir)$/;
 
 function substitute(text: string, place: string, env: Environment): string {
   return text.replace(/\$(\$?)\{([A-Za-z_]\w*)\}/g, (whole, escaped: string, name: string) => {

@@ -33,8 +33,11 @@ export class Exchange implements Call {
   get signal(): AbortSignal {
     if (!this.controller) {
       this.controller = new AbortController();
-      if (this.response.destroyed) this.abort(clientGone());
-      else this.response.on('close', () => this.response.writableFinished || this.abort(clientGone()));
+      const { response, route } = this;
+      // A stream may hold listeners until its signal aborts, however it ends.
+      const onClose = (): unknown => (route.longRunning || !response.writableFinished) && this.abort(clientGone());
+      if (response.destroyed) onClose();
+      else response.on('close', onClose);
     }
     return this.controller.signal;
   }

@@ -1,6 +1,7 @@
 import { AggregatorRegistry, collectDefaultMetrics, Registry } from 'prom-client';
 import type { Services } from '../app/services.ts';
 import { VERSION } from '../app/version.ts';
+import type { NodeStatus } from '../flows/meter.ts';
 import type { Dispatcher } from './dispatcher.ts';
 import { LATENCY_BOUNDS_SECONDS, type RouteMetrics } from './request-metrics.ts';
 
@@ -37,10 +38,13 @@ function statusSamples({ method, path: route, statuses }: RouteMetrics): Sample[
 }
 
 /** The parts keep plain counts, which cost nothing on a hot path; they become metrics only here. */
-export function scrape({ engine, retention }: Services, dispatcher: Dispatcher): Registry {
+export function scrape({ engine, retention, sources, flows }: Services, dispatcher: Dispatcher): Registry {
   const { pointsWritten, valuesWritten, headBytes, foldLagSeconds, folds, storeErrors } = engine.metrics();
   const { passes, failedPasses, pointsExpired } = retention.status();
   const routes = dispatcher.metrics.filter(({ statuses }) => statuses.size > 0);
+  const jobs = [...sources.status(), ...flows.status()];
+  const byJob = (valueOf: (job: NodeStatus) => number): Sample[] =>
+    jobs.map((job) => ({ labels: { kind: job.kind, db: job.database, name: job.name }, value: valueOf(job) }));
   const own = [
     metric('varve_build_info', 'gauge', 'The running version.', [{ labels: { version: VERSION }, value: 1 }]),
     metric('varve_points_written_total', 'counter', 'Points written through this instance.', pointsWritten),
@@ -52,6 +56,18 @@ export function scrape({ engine, retention }: Services, dispatcher: Dispatcher):
     metric('varve_expiry_passes_total', 'counter', 'Expiry passes.', passes),
     metric('varve_expiry_failures_total', 'counter', 'Expiry passes that failed.', failedPasses),
     metric('varve_points_expired_total', 'counter', 'Points removed by expiry.', pointsExpired),
+    metric(
+      'varve_job_failing',
+      'gauge',
+      'Whether a source or flow is failing.',
+      byJob(({ state }) => Number(state === 'failing')),
+    ),
+    metric(
+      'varve_job_errors_total',
+      'counter',
+      'Errors of a source or flow.',
+      byJob(({ errors }) => errors),
+    ),
     metric('varve_http_requests_in_flight', 'gauge', 'Requests under way.', dispatcher.active.size),
     metric('varve_http_requests_total', 'counter', 'Requests answered.', routes.flatMap(statusSamples)),
     metric(LATENCY, 'histogram', 'Time from a request to the end of its reply.', routes.flatMap(latencySamples)),

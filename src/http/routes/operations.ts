@@ -1,13 +1,14 @@
 import { z } from 'zod';
 import type { Services } from '../../app/services.ts';
 import { VERSION } from '../../app/version.ts';
+import { UnavailableError } from '../../model/errors.ts';
 import type { Dispatcher } from '../dispatcher.ts';
 import { INFLUX_VERSION } from '../influx-headers.ts';
 import { Reply, type Route, route } from '../route.ts';
 import { describeDatabase } from './databases.ts';
 
 export function operationsRoutes(services: Services, dispatcher: Dispatcher): Route[] {
-  const { engine, retention, flows, sources } = services;
+  const { engine, log, retention, flows, sources } = services;
   return [
     route({
       method: 'GET',
@@ -36,7 +37,11 @@ export function operationsRoutes(services: Services, dispatcher: Dispatcher): Ro
       summary: 'Readiness: gives 503 while the store does not answer or the service is stopping.',
       scope: 'open',
       async handle() {
-        await engine.store.get('ready');
+        await engine.store.get('ready').catch((error: unknown) => {
+          // This route is open, and the cause may name the store's address.
+          log.warn({ err: error }, 'The store does not answer');
+          throw new UnavailableError('not_ready', "The store does not answer. Varve's log has the cause.");
+        });
         return { status: 'ready' };
       },
     }),

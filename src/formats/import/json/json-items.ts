@@ -5,7 +5,7 @@ import type { Inferred } from '../report.ts';
 import { type Source, tooLong } from '../source.ts';
 import { linePlace } from '../table/table.ts';
 import { isObject, type Json, JsonStream, parseExactly } from './json-parser.ts';
-import { isKeyedByTime, isScalar } from './json-records.ts';
+import { hasOwnTime, holdsRows, isKeyedByTime, isScalar } from './json-records.ts';
 
 export interface Item {
   readonly value: Json;
@@ -112,9 +112,11 @@ function placesIn(value: Json | undefined, path: string, now: number): Place[] {
     isKeyedByTime(member, now) || (Array.isArray(member) && member.every(isScalar));
   const columns = members.filter((member) => isColumn(member) && Object.values(member!).every(isScalar));
   const size = Math.max(0, ...columns.map((column) => Object.keys(column!).length));
-  const below = Object.entries(value).flatMap(([key, member]) =>
-    placesIn(member, `${path}.${/^[^.]+$/.test(key) ? key : '*'}`, now),
-  );
+  // An object with a time is a row itself, unless that is only the time of the reply around the rows.
+  const isRow = hasOwnTime(Object.entries(value));
+  const below = Object.entries(value)
+    .filter(([, member]) => !isRow || !Array.isArray(member) || holdsRows(member))
+    .flatMap(([key, member]) => placesIn(member, `${path}.${/^[^.]+$/.test(key) ? key : '*'}`, now));
   const lists = members.filter((member) => Array.isArray(member) && Array.isArray(member[0]));
   if (lists.length > 0 && lists.length + columns.length > 1) return [{ path, rows: Infinity }];
   return size > 0 && (columns.length > 1 || below.length === 0) ? [{ path, rows: size }, ...below] : below;

@@ -44,7 +44,7 @@ const isTimeName = (name: string): boolean =>
   timeNameRank(lastStep(name).replace(/s$/, '')) === 2 || timeNameRank(lastStep(name)) === 2;
 
 /** A list whose items each have a time, such as `[{"time": …}]` or `[[1700000000, 1.5]]`. */
-function holdsRows(list: Json): list is Json[] {
+export function holdsRows(list: Json): boolean {
   const first = isList(list) ? list[0] : undefined;
   return (
     isList(first) ||
@@ -52,18 +52,24 @@ function holdsRows(list: Json): list is Json[] {
   );
 }
 
+export function hasOwnTime(cells: JsonRecord): boolean {
+  return cells.some(
+    ([name, cell]) => !name.includes('.') && cell !== null && isScalar(cell) && timeNameRank(name) === 2,
+  );
+}
+
 /** Turns the shapes in which programs save series into flat rows. */
 export class RecordMaker {
   constructor(private readonly now: number) {}
 
-  /** `shared` are the cells of the objects around the value. */
-  *recordsOf(value: Json, shared: JsonRecord, depth = 0): Generator<JsonRecord> {
+  /** `shared` are the cells of the objects around the value. A bare value takes `name`, that of its list. */
+  *recordsOf(value: Json, shared: JsonRecord, name: string | undefined, depth = 0): Generator<JsonRecord> {
     if (depth > LIMITS.nesting) throw tooDeep();
-    if (isScalar(value)) return yield [...shared, ['value', value]];
+    if (isScalar(value)) return yield [...shared, [name ?? 'value', value]];
     if (isList(value)) {
-      if (value.every(isScalar))
-        return yield [...shared, ...value.map((cell, n): JsonRecord[0] => [`column${n + 1}`, cell])];
-      for (const item of value) yield* this.recordsOf(item, shared, depth + 1);
+      if (!value.every(isScalar)) for (const item of value) yield* this.recordsOf(item, shared, name, depth + 1);
+      else if (name !== undefined && value.length === 2) yield [...shared, ...pairOf(name, value)];
+      else yield [...shared, ...value.map((cell, n): JsonRecord[0] => [`column${n + 1}`, cell])];
       return;
     }
     const cells: JsonRecord = [...shared];
@@ -71,14 +77,13 @@ export class RecordMaker {
     flatten(value, '', cells, nested, this.now);
     const rows = nested.length > 0 && this.rowsIn(nested, cells, depth);
     if (rows) return yield* rows;
-    for (const [name, list] of nested) flatten(list, name, cells, undefined, this.now);
+    for (const [key, list] of nested) flatten(list, key, cells, undefined, this.now);
     yield cells;
   }
 
   /** The rows inside an object, if it is not a row itself. Its texts, such as a sensor's name, go with each. */
   private rowsIn(nested: JsonRecord, cells: JsonRecord, depth: number): Iterable<JsonRecord> | undefined {
     const shared = cells.filter(([name]) => timeNameRank(lastStep(name)) === 0);
-    const hasOwnTime = cells.some(([name, cell]) => !name.includes('.') && timeNameRank(name) === 2 && cell !== null);
     const named = new Map(nested);
     const [headings, index] = [named.get('columns') ?? named.get('column_names'), named.get('index')];
     const body = named.get('values') ?? named.get('data');
@@ -94,7 +99,7 @@ export class RecordMaker {
     const times = columns.find(([name]) => isTimeName(name))?.[1];
     if (times) return this.fromColumns(nested, times.length, shared);
     const keyed = nested.filter(([, member]) => isObject(member));
-    const lists = hasOwnTime ? [] : nested.filter(([, member]) => holdsRows(member));
+    const lists = hasOwnTime(cells) ? [] : nested.filter(([, member]) => holdsRows(member));
     if (keyed.length + lists.length === 0) return undefined;
     return this.fromSeries([...keyed, ...lists], shared, depth);
   }
@@ -116,16 +121,13 @@ export class RecordMaker {
     }
   }
 
-  /** Members that are series of their own. Bare values take the member's name. */
+  /** Members that are series of their own. */
   private *fromSeries(members: JsonRecord, shared: JsonRecord, depth: number): Generator<JsonRecord> {
     for (const [name, series] of members) {
-      const around: JsonRecord = members.length > 1 ? [...shared, ['series', name]] : shared;
       for (const [key, item] of Object.entries(series!)) {
-        const isPair = isList(item) && item.length === 2 && item.every(isScalar) && isList(series);
-        if (isPair) yield [...shared, ...pairOf(name, item)];
-        else if (isList(series)) yield* this.recordsOf(item, around, depth + 1);
-        else if (isScalar(item)) yield [...shared, ['time', key], [name, item]];
-        else yield* this.recordsOf(item, [...around, ['time', key]], depth + 1);
+        const isBare = isScalar(item) || (isList(item) && item.length === 2);
+        const around: JsonRecord = members.length > 1 && !isBare ? [...shared, ['series', name]] : shared;
+        yield* this.recordsOf(item, isList(series) ? around : [...around, ['time', key]], name, depth + 1);
       }
     }
   }

@@ -12,8 +12,14 @@ function cellText(value: Json): string {
   return Object.is(value, -0) ? '-0' : Math.abs(value) > Number.MAX_SAFE_INTEGER ? value.toExponential() : `${value}`;
 }
 
+/** As the first of a list of lists. */
+function isHeadings(value: Json): value is string[] {
+  return Array.isArray(value) && value.every((cell) => typeof cell === 'string' && !/^[-\d]|\d:\d/.test(cell));
+}
+
 export async function jsonTable(items: JsonItems, job: Job): Promise<Table> {
   const maker = new RecordMaker(job.now);
+  const listName = /\.([^.*]+)\.\*$/.exec(items.inferred.rowsPath ?? '')?.[1];
   const names: string[] = [];
   const taken = new Set<string>();
   /** For each key its column, and further ones where a row has the key more than once. */
@@ -31,9 +37,15 @@ export async function jsonTable(items: JsonItems, job: Job): Promise<Table> {
 
   async function* rows(badRows = new BadRows()): AsyncGenerator<Rows> {
     let found = { cells: [] as Cells[], lines: [] as number[] };
+    let headings: string[] | undefined;
     for await (const chunk of items.read(badRows)) {
       for (const { value, key, line } of chunk) {
-        for (const record of maker.recordsOf(value, key === undefined ? [] : [['time', key]])) {
+        if (line === 1 && isHeadings(value)) {
+          headings = value;
+          continue;
+        }
+        const item = headings && Array.isArray(value) ? { columns: headings, values: [value] } : value;
+        for (const record of maker.recordsOf(item, key === undefined ? [] : [['time', key]], listName)) {
           const cells: string[] = [];
           for (const [name, cell] of record) place(cells, name, cell);
           found.lines.push(line);

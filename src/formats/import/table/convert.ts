@@ -80,7 +80,7 @@ class Converter {
     if (!moment) {
       if (this.isRemark(cells, timeText, line)) return false;
       const problem = timeText ? `${quote(timeText)} is not a time` : 'The time is missing';
-      throw new InputError('bad_time', `${problem}. The column was read as ${format.description} (--time-format).`);
+      throw new InputError('bad_time', `${problem}. Other times are ${format.description}.`);
     }
     this.checkWidth(cells);
 

@@ -16,7 +16,7 @@ export function patternTimes(pattern: string): TimeSurvey {
   const settings = { zone: 'utc', locale: 'en-US' };
   const parser = DateTime.buildFormatParser(pattern, settings);
   const format: TimeFormat = {
-    description: pattern,
+    description: `in the pattern ${pattern}`,
     hasLocalTimes: isLocal,
     read(text) {
       try {

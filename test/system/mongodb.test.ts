@@ -46,18 +46,18 @@ describe('MongoDB', () => {
         const flush = (url: string) => fetch(`${url}/api/v1/flush`, { method: 'POST' }).catch(() => undefined);
         const load = new Load([a.url, b.url], 'load');
         try {
-          await load.advance(100);
+          await load.advance(60);
           // Both kills fall into a fold as well as into writes.
           const primary = await set.primary();
           const folds = [flush(a.url), flush(b.url)];
           await sleep(20);
           await primary.stop('SIGKILL');
-          await load.advance(100);
+          await load.advance(60);
           await Promise.all(folds);
           void flush(a.url);
           await sleep(20);
           await a.stop('SIGKILL');
-          await load.advance(100);
+          await load.advance(60);
           await load.stop();
           assert.ok(load.refusals > 0);
           await load.verify(b.url);

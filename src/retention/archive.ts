@@ -94,7 +94,10 @@ export class Archiver {
     }
     const file = await this.write(day);
     if (!file) return undefined;
-    const proof = await this.readBack(file).catch((error: Error) => {
+    const proof = await this.readBack(file).catch(async (error: Error) => {
+      // Another instance may have written a newer file, and removed this one.
+      await this.db.catchUp();
+      if (archivedOf(this.db, day)?.file !== file) return undefined;
       throw new ArchiveError('write', this.folder, file, error.cause);
     });
     return suffices(proof) ? proof : undefined;

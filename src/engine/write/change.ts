@@ -8,7 +8,7 @@ import { DAY } from '../../time/units.ts';
 import { survivorOf, unitOf } from '../fold/seal.ts';
 import type { Deletion } from '../log/applied-entry.ts';
 import { WHOLE_HISTORY } from '../log/entry.ts';
-import type { RecordChange } from '../records.ts';
+import { HOLDS_TABLE, type RecordChange } from '../records.ts';
 import type { Replica } from '../replica.ts';
 import { Series } from '../series.ts';
 import type { Draft } from './draft.ts';
@@ -96,8 +96,10 @@ function addExpiry(draft: Draft, { series, range: { start, end }, level, basis, 
   if (grid.floor(start) !== start || grid.floor(end) !== end)
     throw new RangeError(`The ${level} level expires only in whole periods.`);
   if (basis > replica.checkpoint) throw new RangeError('An expiry must rest on a position that has been folded.');
+  // A backup replays the log from its hold, and a head must never have points along with their expiry.
+  const settled = Math.min(basis, ...replica.records.table<number>(HOLDS_TABLE).values());
   const changed = daysWithData(replica, { start, end }).find(
-    (day) => draft.days.has(day) || replica.days.get(String(day))!.position > basis,
+    (day) => draft.days.has(day) || replica.days.get(String(day))!.position > settled,
   );
   if (changed !== undefined) {
     throw new ConflictError(

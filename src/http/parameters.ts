@@ -1,6 +1,9 @@
 import { z, type ZodType } from 'zod';
-import { InputError, quote, VarveError } from '../model/errors.ts';
+import type { Database } from '../engine/database.ts';
+import { InputError, NotFoundError, quote, VarveError } from '../model/errors.ts';
+import { DEFAULT_DATABASE } from './exchange.ts';
 import { parseJson } from './json.ts';
+import type { Call } from './route.ts';
 
 /** Schemas for values that come as text in a URL. */
 export const dbParameter = z.string().optional().describe('The database; `default` when left out');
@@ -19,5 +22,15 @@ export function jsonParameter(name: string, text: string | undefined): unknown {
   } catch (error) {
     if (!(error instanceof VarveError) || error.code !== 'bad_json') throw error;
     throw new InputError('bad_parameter', `The parameter "${name}" cannot be ${quote(text)}: give JSON.`);
+  }
+}
+
+/** `undefined` for the default database before its first write: a list of what it holds is empty, not a mistake. */
+export async function databaseToList(call: Call, name: string | undefined): Promise<Database | undefined> {
+  try {
+    return await call.database(name);
+  } catch (error) {
+    if (error instanceof NotFoundError && (name || DEFAULT_DATABASE) === DEFAULT_DATABASE) return undefined;
+    throw error;
   }
 }

@@ -9,14 +9,24 @@ const USUAL_BUCKETS = '1ms 10ms 100ms 1s 5s 10s 30s 1m 5m 15m 30m 1h 3h 6h 12h 1
 
 /** Buckets between given edges, with an endless one on either side. */
 export class ListGrid implements Grid {
+  /** Buckets are mostly asked for in order, so the edge last given saves a search. */
+  private last = 0;
+
   constructor(readonly edges: Float64Array) {}
 
   floor(time: number): number {
-    return this.edges[lowerBound(this.edges, time + 1) - 1] ?? -Infinity;
+    return this.edges[(this.last = this.firstAfter(time) - 1)] ?? -Infinity;
   }
 
   next(start: number): number {
-    return this.edges[lowerBound(this.edges, start + 1)] ?? Infinity;
+    return (
+      this.edges[(this.last = this.edges[this.last] === start ? this.last + 1 : this.firstAfter(start))] ?? Infinity
+    );
+  }
+
+  private firstAfter(time: number): number {
+    const index = lowerBound(this.edges, time);
+    return this.edges[index] === time ? index + 1 : index;
   }
 }
 

@@ -1,10 +1,11 @@
 import type { Series } from '../engine/catalog.ts';
 import type { Reader } from '../engine/read/reader.ts';
 import type { FieldValue } from '../model/batch.ts';
-import { type Column, lowerBound } from '../model/column.ts';
+import type { Column } from '../model/column.ts';
 import { InputError, quote } from '../model/errors.ts';
 import { LIMITS } from '../model/limits.ts';
 import type { Range } from '../model/range.ts';
+import { Buckets } from '../rollup/buckets.ts';
 import { Stat, Summaries } from '../rollup/summaries.ts';
 import { pickCells, pickNumbers } from './cells.ts';
 import { cellValue, type Filter, type Scan } from './model.ts';
@@ -29,7 +30,7 @@ export function rowConditions({ db, filter }: Scan, series: Series): Filter | un
 }
 
 /** Counts from summaries, so it is cheap. Points that have expired are counted too. */
-export function countPoints(reader: Reader, series: Series, field: string, range: Range): number {
+function countPoints(reader: Reader, series: Series, field: string, range: Range): number {
   counter.clear();
   reader.summarize(series, field, range, undefined, counter);
   return counter.length > 0 ? counter.get(0, Stat.Count) : 0;
@@ -45,6 +46,10 @@ export function countLivingPoints(reader: Reader, series: Series, field: string,
     start = Math.max(start, stretch.end);
   }
   return count;
+}
+
+export function countFields(reader: Reader, series: Series, fields: readonly string[], range: Range): number {
+  return fields.reduce((sum, field) => sum + countLivingPoints(reader, series, field, range), 0);
 }
 
 export function checkHeldValues(count: number, field: string): void {
@@ -120,19 +125,7 @@ export function pointReader(scan: Scan, reader: Reader): PointReader {
       if (!rowConditions(scan, series)) return reader.summarize(series, field, range, grid, out, options);
       for (const { period } of reader.sealed(series, field, range)) options?.cut?.(period);
       const column = points(series, field, range);
-      const { times, values } = column;
-      for (let from = 0, to; from < times.length; from = to) {
-        const start = grid ? grid.floor(times[from]!) : range.start;
-        const end = grid ? grid.next(start) : range.end;
-        const row = out.addRow(start, end);
-        to = lowerBound(times, end, from);
-        out.addPoints(row, column, from, to);
-        if (options?.maxGap === undefined || !(values instanceof Float64Array)) continue;
-        for (let n = from + 1; n < to; n++) {
-          if (times[n]! - times[n - 1]! <= options.maxGap) continue;
-          options.gap?.(row, times[n - 1]!, values[n - 1]!, times[n]!, values[n]!);
-        }
-      }
+      new Buckets(out, range, grid, options).addPoints(column, 0, column.times.length);
     },
     neighbour(series, field, time, side) {
       if (!rowConditions(scan, series)) return reader.neighbour(series, field, time, side);

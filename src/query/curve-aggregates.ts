@@ -147,7 +147,11 @@ class CurvePool {
 
 function panesOf(spans: Spans): Panes {
   const { starts, ends } = spans.curve;
-  if (!spans.panes) return { edges: Float64Array.of(starts[0]!, ends[0]!), grid: undefined, range: spans.range };
+  if (!spans.slide) {
+    const edges = floats(ends.length + 1).fill(starts[0]!);
+    edges.set(ends, 1);
+    return { edges, grid: spans.panes, range: spans.range };
+  }
   const edges = unionOfTimes(edgesOf(spans), edgesOf(spans.curve));
   return { edges, grid: new ListGrid(edges), range: { start: edges[0]!, end: edges.at(-1)! } };
 }

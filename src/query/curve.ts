@@ -71,26 +71,30 @@ export class Curve {
       maxGap: rules.safeGap,
       gap: (_row, fromTime, fromValue, toTime, toValue) => this.removeGap(fromTime, fromValue, toTime, toValue),
     });
-    const rows = new Int32Array(edges.length - 1).fill(-1);
-    for (let row = 0, pane = 0; row < table.length; row++) {
-      pane = this.paneOf(table.get(row, Stat.FirstTime), pane);
-      rows[pane] = row;
-    }
-    const find = (time: number, side: 'before' | 'from'): [number, number] => {
-      const point = reader.neighbour(series, field, time, side);
-      return point ? [point.time, point.value as number] : [NaN, NaN];
-    };
+    const rows = this.rowsByPane();
+    const hasCuts = this.cuts.length > 0;
     // The rows tell an edge's neighbours, unless a summary between them was left out.
-    if (grid && this.cuts.length === 0) this.sweep(rows, find(range.start, 'before'), find(range.end, 'from'));
-    else edges.forEach((edge, n) => this.near.set([...find(edge, 'before'), ...find(edge, 'from')], n * Near.Width));
-    rows.forEach((row, pane) => {
-      if (row < 0) return this.isCut(pane) || this.addBridge(pane, pane, edges[pane]!, edges[pane + 1]!);
-      const before =
-        this.cuts.length > 0
-          ? find(table.get(row, Stat.FirstTime), 'before')[1]
-          : this.near[pane * Near.Width + Near.BeforeValue]!;
-      return this.addRow(pane, row, before);
-    });
+    const sweeps = grid !== undefined && !hasCuts;
+    for (let edge = 0; edge < edges.length; edge += sweeps ? rows.length : 1) {
+      const at = edge * Near.Width;
+      if (!sweeps || edge === 0)
+        this.setNear(at + Near.BeforeTime, reader.neighbour(series, field, edges[edge]!, 'before'));
+      if (!sweeps || edge > 0) this.setNear(at + Near.FromTime, reader.neighbour(series, field, edges[edge]!, 'from'));
+    }
+    if (sweeps) this.sweep(rows);
+    for (let pane = 0; pane < rows.length; pane++) {
+      const row = rows[pane]!;
+      if (row >= 0) {
+        const before = hasCuts ? reader.neighbour(series, field, table.get(row, Stat.FirstTime), 'before') : undefined;
+        this.addRow(
+          pane,
+          row,
+          (before?.value as number | undefined) ?? this.near[pane * Near.Width + Near.BeforeValue]!,
+        );
+      } else if (!this.isCut(pane)) {
+        this.addBridge(pane, pane, edges[pane]!, edges[pane + 1]!);
+      }
+    }
   }
 
   /** The curve's value at an edge; `NaN` where it has none. */
@@ -108,9 +112,28 @@ export class Curve {
     return time > this.bridgeEnd(edge * Near.Width, true) && time <= this.bridgeEnd(edge * Near.Width, false);
   }
 
-  private paneOf(time: number, from = 0): number {
+  /** The last point of an open range lies on the last edge. */
+  private paneOf(time: number): number {
     const { edges } = this.panes;
-    return Math.min(lowerBound(edges, time + 1, from), edges.length - 1) - 1;
+    return Math.min(lowerBound(edges, time + 1), edges.length - 1) - 1;
+  }
+
+  /** Each pane's row in the table, or -1. */
+  private rowsByPane(): Float64Array {
+    const { edges } = this.panes;
+    const rows = floats(edges.length - 1).fill(-1);
+    for (let row = 0, pane = 0; row < table.length; row++, pane++) {
+      const time = table.get(row, Stat.FirstTime);
+      if (time >= edges[pane + 1]!) pane = this.paneOf(time);
+      rows[pane] = row;
+    }
+    return rows;
+  }
+
+  private setNear(at: number, point: { time: number; value: number | string } | undefined): void {
+    if (!point) return;
+    this.near[at] = point.time;
+    this.near[at + 1] = point.value as number;
   }
 
   /** The first summary left out that ends after `time`. */
@@ -129,10 +152,8 @@ export class Curve {
     return this.cuts.length > 0 && this.cutAfter(edges[pane]!).start < edges[pane + 1]!;
   }
 
-  private sweep(rows: Int32Array, before: [number, number], from: [number, number]): void {
+  private sweep(rows: Float64Array): void {
     const { near } = this;
-    near.set(before, Near.BeforeTime);
-    near.set(from, rows.length * Near.Width + Near.FromTime);
     for (let pane = 0; pane < rows.length; pane++) {
       const row = rows[pane]!;
       const at = pane * Near.Width;

@@ -1,6 +1,7 @@
 import type { Database } from '../engine/database.ts';
 import { checkedSeriesName, type FieldValue } from '../model/batch.ts';
 import { InputError, quote } from '../model/errors.ts';
+import { LIMITS } from '../model/limits.ts';
 import type { Tags } from '../model/series-key.ts';
 
 export const DEVICES_TABLE = 'devices';
@@ -90,9 +91,17 @@ export function checkedDevice(tag: string, value: string, description: object): 
 /** Replaces each device's description, all or none. */
 export async function putDevices(db: Database, devices: readonly Device[]): Promise<void> {
   if (devices.length === 0) return;
-  await db.commit(() => ({
-    records: devices.map((device) => [DEVICES_TABLE, keyOf(device.tag, device.value), device]),
-  }));
+  const byKey = new Map(devices.map((device) => [keyOf(device.tag, device.value), device]));
+  await db.commit(() => {
+    const known = db.records(DEVICES_TABLE);
+    const count = known.size + [...byKey.keys()].filter((key) => !known.has(key)).length;
+    // The register is held in memory, as the catalog is.
+    if (count > LIMITS.seriesPerDatabase) {
+      const cause = `${count} devices are past the limit of ${LIMITS.seriesPerDatabase} for a database`;
+      throw new InputError('too_many_devices', `${cause}. Delete some, or use another database.`);
+    }
+    return { records: [...byKey].map(([key, device]) => [DEVICES_TABLE, key, device]) };
+  });
 }
 
 export async function removeDevice(db: Database, { tag, value }: Device): Promise<void> {

@@ -25,7 +25,7 @@ export async function extentOf(
 
 /** The series that are summary-only somewhere in the range. */
 export function retiredIn(series: readonly Series[], range: Range): Series[] {
-  return series.filter(({ retired }) => retired.length > 0 && retired.some((stretch) => overlaps(stretch, range)));
+  return series.filter(({ retired }) => retired.some((stretch) => overlaps(stretch, range)));
 }
 
 /**

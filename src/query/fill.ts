@@ -98,10 +98,13 @@ export class Filler {
     const points = await readEach(scan, group.series, (reader, series) =>
       pointReader(scan, reader).neighbour(series, column.field, edge, side),
     );
-    const times = points.filter((point) => point !== undefined).map(({ time }) => time);
-    if (times.length === 0) return undefined;
-    const nearest = times.reduce((a, b) => (side === 'before' ? Math.max(a, b) : Math.min(a, b)));
-    const spans = this.spanAround(nearest, side);
+    const found = points.filter((point) => point !== undefined);
+    if (found.length === 0) return undefined;
+    const isBefore = side === 'before';
+    const nearest = found.reduce((a, b) => (b.time >= a.time === isBefore ? b : a));
+    const spans = this.spanAround(nearest.time, side);
+    // That point is the answer itself, even where all that survives is a summary longer than the bucket.
+    if (column.aggregate === (isBefore ? 'last' : 'first')) return { time: spans.labels[0]!, value: nearest.value };
     const [sheet] = await evaluate(scan, query, [column], [group], spans);
     return { time: spans.labels[0]!, value: sheet!.cells[0] };
   }

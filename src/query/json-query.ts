@@ -16,8 +16,9 @@ import { toFilter, unknownTag, Where } from './where.ts';
 
 const NAMED_AGGREGATES: readonly string[] = [...SUMMARY_AGGREGATES, 'median', ...CURVE_AGGREGATES];
 const PERCENTILE = /^p(100|\d\d?(\.\d+)?)$/;
-/** Each takes memory for every row of a slice. */
 const MAX_COLUMNS = 4 * LIMITS.fieldsPerSeries;
+/** Slices are sized by their fields, and each column takes memory for every row of one. */
+const MAX_COLUMNS_PER_FIELD = 128;
 
 const AggregateName = z.string().refine((name) => NAMED_AGGREGATES.includes(name) || PERCENTILE.test(name), {
   error: `choose from ${NAMED_AGGREGATES.join(', ')}, or a percentile from p0 to p100`,
@@ -102,7 +103,12 @@ function columnsOf(measurement: Measurement, json: JsonQuery): OutputColumn[] {
 
 function checkColumns(columns: readonly OutputColumn[], json: JsonQuery): void {
   const names = new Set(['time']);
-  for (const { name } of columns) {
+  const counts = new Map<string, number>();
+  for (const { name, field } of columns) {
+    counts.set(field, (counts.get(field) ?? 0) + 1);
+    if (counts.get(field)! > MAX_COLUMNS_PER_FIELD) {
+      refuse(`The field ${quote(field)} has more columns than the limit of ${MAX_COLUMNS_PER_FIELD}. Ask in parts.`);
+    }
     if (names.has(name)) refuse(`Two columns would be named ${quote(name)}. Give one another "name" in "columns".`);
     names.add(name);
   }

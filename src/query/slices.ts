@@ -3,15 +3,13 @@ import type { Grid } from '../time/grid.ts';
 import { HOUR } from '../time/units.ts';
 import { readEach, SERIES_PER_READ, seriesOf } from './batches.ts';
 import { bucketLength, estimateBuckets } from './buckets.ts';
-import { countLivingPoints, hasRowConditions } from './conditions.ts';
+import { countFields, hasRowConditions } from './conditions.ts';
 import type { Group, Scan } from './model.ts';
-
-export { pace } from './pace.ts';
 
 /** Buckets times fields, over all groups of a slice. A summary of one takes 152 bytes. */
 const CELLS_PER_SLICE = 16_384;
 /** The points that a slice aims to read: of each series when they are summarized at once, else of all. */
-const POINTS_PER_SLICE = 200_000;
+export const POINTS_PER_SLICE = 200_000;
 /** Below this much time, summed over series, counting the points first would cost more than it could save. */
 const UNCOUNTED_TIME = 6 * HOUR;
 const SAMPLED_SERIES = 8;
@@ -49,9 +47,7 @@ async function pointsPerSeries(
   if ((range.end - range.start) * series.length <= UNCOUNTED_TIME) return 0;
   const stride = Math.ceil(series.length / SAMPLED_SERIES);
   const sample = series.filter((_, n) => n % stride === 0);
-  const counts = await readEach(scan, sample, (reader, one) =>
-    fields.reduce((sum, field) => sum + countLivingPoints(reader, one, field, range), 0),
-  );
+  const counts = await readEach(scan, sample, (reader, one) => countFields(reader, one, fields, range));
   return Math.max(0, ...counts);
 }
 

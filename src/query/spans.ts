@@ -1,7 +1,7 @@
 import { floats } from '../model/column.ts';
 import type { Range } from '../model/range.ts';
 import { shiftTime } from '../time/duration.ts';
-import type { Grid } from '../time/grid.ts';
+import { EvenGrid, type Grid } from '../time/grid.ts';
 import { unionOfTimes } from './align.ts';
 import { bucketEdges, ListGrid } from './buckets.ts';
 import type { Query } from './model.ts';
@@ -62,8 +62,10 @@ export function bucketSpans({ window, zone }: Query, grid: Grid, range: Range): 
     return windows(labels, intervals, intervals);
   }
   const starts = labels.slice();
+  // A calendar's edges are worked out once.
+  const panes = grid instanceof EvenGrid ? grid : new ListGrid(edges);
   starts[0] = range.start;
-  return { labels, starts, ends, curve: { starts, ends }, range, panes: grid, slide: false };
+  return { labels, starts, ends, curve: { starts, ends }, range, panes, slide: false };
 }
 
 /** A row at each of the rising `times`, covering `(time - window, time]`. */

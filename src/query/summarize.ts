@@ -1,14 +1,15 @@
 import type { Series } from '../engine/catalog.ts';
+import type { Reader } from '../engine/read/reader.ts';
 import { lowerBound } from '../model/column.ts';
 import type { Range } from '../model/range.ts';
 import { Stat, Summaries } from '../rollup/summaries.ts';
 import { EvenGrid, type Grid } from '../time/grid.ts';
-import { seriesOf } from './batches.ts';
+import { readEach, seriesOf } from './batches.ts';
 import { bucketEdges, ListGrid } from './buckets.ts';
-import { hasRowConditions, type PointReader, pointReader } from './conditions.ts';
+import { countFields, hasRowConditions, pointReader, rowConditions } from './conditions.ts';
 import type { Group, Scan } from './model.ts';
 import { pace } from './pace.ts';
-import { seriesPerRead } from './slices.ts';
+import { POINTS_PER_SLICE, seriesPerRead } from './slices.ts';
 
 /** One field's summaries for several groups: group `g` has the rows from `bounds[g]` to `bounds[g + 1]`. */
 export interface GroupRows {
@@ -37,24 +38,76 @@ export function release(rows: readonly Pick<GroupRows, 'table'>[]): void {
   }
 }
 
-/** Makes `rows` hold `done` groups as before, then each series as a group of its own. Safe to repeat. */
-function appendSeries(
-  reader: PointReader,
-  batch: readonly Series[],
-  field: string,
-  range: Range,
-  grid: Grid | undefined,
-  { table, bounds, cuts }: GroupRows,
-  done: number,
-): void {
+/** Drops all but the first `done` groups. */
+function truncate({ table, bounds, cuts }: GroupRows, done: number): void {
   bounds.length = done + 1;
   table.length = bounds[done]!;
   for (const group of cuts.keys()) if (group >= done) cuts.delete(group);
-  const options = { cut: (period: Range) => addCuts(cuts, bounds.length - 1, [period]) };
-  for (const series of batch) {
-    reader.summarize(series, field, range, grid, table, options);
-    bounds.push(table.length);
+}
+
+/** Makes each field's rows hold `done` groups as before, then each series as a group of its own. */
+function readAtOnce(
+  scan: Scan,
+  batch: readonly Series[],
+  fields: readonly string[],
+  range: Range,
+  grid: Grid | undefined,
+  targets: readonly GroupRows[],
+  done: number,
+): Promise<void> {
+  return scan.db.read((stored) => {
+    const reader = pointReader(scan, stored);
+    for (const [n, rows] of targets.entries()) {
+      const { table, bounds, cuts } = rows;
+      // The read may be run again.
+      truncate(rows, done);
+      const options = { cut: (period: Range) => addCuts(cuts, bounds.length - 1, [period]) };
+      for (const series of batch) {
+        reader.summarize(series, fields[n]!, range, grid, table, options);
+        bounds.push(table.length);
+      }
+    }
+  });
+}
+
+/** Adds a series' later rows to the group that is still open; the first may go on with its last bucket. */
+function appendPiece({ table, bounds, cuts }: GroupRows, piece: GroupRows, range: Range, grid: Grid | undefined): void {
+  for (let row = 0; row < piece.table.length; row++) {
+    const start = grid ? piece.table.get(row, Stat.Start) : range.start;
+    const goesOn = table.length > bounds.at(-1)! && table.get(table.length - 1, Stat.Start) === start;
+    if (!goesOn) table.addRow(start, grid ? piece.table.get(row, Stat.End) : range.end);
+    table.append(table.length - 1, piece.table, row);
   }
+  if (piece.cuts.has(0)) addCuts(cuts, bounds.length - 1, piece.cuts.get(0)!);
+}
+
+/** The same as `readAtOnce` for a scan with conditions, which reads every point: many of them go piece by piece. */
+const readInPieces: typeof readAtOnce = async (scan, batch, fields, range, grid, targets, done) => {
+  const counts = await readEach(scan, batch, (reader, series) => countFields(reader, series, fields, range));
+  if (counts.reduce((a, b) => a + b) <= POINTS_PER_SLICE) {
+    return readAtOnce(scan, batch, fields, range, grid, targets, done);
+  }
+  for (const rows of targets) truncate(rows, done);
+  const pieces = fields.map(emptyRows);
+  for (const series of batch) {
+    for (let { start } = range, end; start < range.end; start = end) {
+      await pace(scan);
+      end = await scan.db.read((reader) => endOfPiece(scan, reader, series, fields, { start, end: range.end }));
+      await readAtOnce(scan, [series], fields, { start, end }, grid, pieces, 0);
+      targets.forEach((rows, n) => appendPiece(rows, pieces[n]!, range, grid));
+    }
+    for (const { table, bounds } of targets) bounds.push(table.length);
+  }
+  release(pieces);
+};
+
+/** How far into the range a series' conditions can be tested in one read. */
+function endOfPiece(scan: Scan, reader: Reader, series: Series, fields: readonly string[], range: Range): number {
+  if (!rowConditions(scan, series)) return range.end;
+  const limit = Math.ceil(POINTS_PER_SLICE / fields.length);
+  return Math.min(
+    ...fields.map((field) => reader.points(series, field, range, { limit: limit + 1 }).times[limit] ?? range.end),
+  );
 }
 
 function addCuts(cuts: Map<number, Range[]>, group: number, periods: readonly Range[]): void {
@@ -116,24 +169,21 @@ export async function summarizeGroups(
   const perRead = series.length > 1 ? seriesPerRead(scan, fields.length, range, grid) : 1;
   const edges = grid && series.length > 1 ? bucketEdges(grid, range) : undefined;
   // A calendar's edges are worked out once, not for each series.
-  const readGrid = edges && !(grid instanceof EvenGrid) ? new ListGrid(edges) : grid;
+  const readGrid = edges && !(grid instanceof EvenGrid || grid instanceof ListGrid) ? new ListGrid(edges) : grid;
   const poolers =
     series.length > groups.length
       ? fields.map(() => new Pooler(groups, edges ?? Float64Array.of(range.start, range.end)))
       : undefined;
   const results = poolers?.map(({ pooled }) => pooled) ?? fields.map(emptyRows);
+  const read = hasRowConditions(scan.filter) ? readInPieces : readAtOnce;
+  const targets = poolers?.map(({ batch }) => batch) ?? results;
   for (let from = 0; from < series.length; from += perRead) {
     await pace(scan);
     const batch = series.slice(from, from + perRead);
-    await scan.db.read((stored) => {
-      const reader = pointReader(scan, stored);
-      fields.forEach((field, n) =>
-        appendSeries(reader, batch, field, range, readGrid, poolers?.[n]!.batch ?? results[n]!, poolers ? 0 : from),
-      );
-    });
+    await read(scan, batch, fields, range, readGrid, targets, poolers ? 0 : from);
     for (const pooler of poolers ?? []) pooler.takeBatch();
   }
-  if (poolers) release(poolers.map(({ batch }) => batch));
+  if (poolers) release(targets);
   for (const { cuts } of results) for (const periods of cuts.values()) noteCuts(scan, periods);
   return results;
 }

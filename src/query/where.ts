@@ -13,6 +13,8 @@ type JsonObject = Readonly<Record<string, unknown>>;
 type Test = (value: FieldValue) => boolean;
 
 const MAX_PATTERN_CHARS = 1000;
+/** Each may be tested on every series, or on every point. A list of values is one condition. */
+const MAX_CONDITIONS = 1000;
 
 const COMPARISONS = new Map<string, (a: FieldValue, b: FieldValue) => boolean>([
   ['gt', (a, b) => a > b],
@@ -103,7 +105,8 @@ function parseWhere(db: Database, measurement: Measurement, where: JsonObject, d
   const filters = Object.entries(where).map(([key, given]): Filter => {
     const isTag = isTagKey(db, measurement, key);
     const isName = isTag || measurement.fields.has(key);
-    if ((key === 'or' || key === 'and') && Array.isArray(given) && given.every(isObject)) {
+    const holdsFilters = Array.isArray(given) && given.every(isObject) && (given.length > 0 || !isName);
+    if ((key === 'or' || key === 'and') && holdsFilters) {
       return { kind: key, filters: given.map((part) => parseWhere(db, measurement, part, depth + 1)) };
     }
     if (key === 'not' && !isName && isObject(given)) {
@@ -121,7 +124,16 @@ function parseWhere(db: Database, measurement: Measurement, where: JsonObject, d
   return allOf(filters);
 }
 
+function countConditions(filter: Filter): number {
+  if (filter.kind === 'not') return countConditions(filter.filter);
+  return 'filters' in filter ? filter.filters.reduce((sum, part) => sum + countConditions(part), 0) || 1 : 1;
+}
+
 /** Reads the JSON form of a filter. A name is a tag or device attribute if there is one, else a field. */
 export function toFilter(db: Database, measurement: Measurement, where: Where | undefined): Filter | undefined {
-  return where && parseWhere(db, measurement, where, 1);
+  const filter = where && parseWhere(db, measurement, where, 1);
+  const count = filter ? countConditions(filter) : 0;
+  if (count <= MAX_CONDITIONS) return filter;
+  const cause = `"where" has ${count} conditions, past the limit of ${MAX_CONDITIONS}`;
+  throw new InputError('too_many_conditions', `${cause}. Give a tag's values as one list.`);
 }

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { BatchBuilder, checkedSeriesName, checkedShape } from '../../src/model/batch.ts';
 import { assertHas, useService } from './support.ts';
 
 describe('/api/v1/query', () => {
@@ -100,6 +101,28 @@ describe('/api/v1/query', () => {
     isRun(await t.column({ ...filled, descending: true }), 2 * count - 1, (n) => count - 1 - n / 2);
     isRun(await t.column({ aggregates: ['median'], window: '6s' }), count, (n) => (n < 2 ? n / 2 : n - 1));
     isRun(await t.column({ where: { v: { gte: 30_000 }, id: '0' }, limit: 3 }), 3, (n) => 30_000 + 2 * n);
+  });
+
+  it('tests a condition on more points than one read takes', async () => {
+    const builder = new BatchBuilder();
+    const layout = { series: checkedSeriesName('m', {}), shape: checkedShape(['v'], ['float']) };
+    for (let n = 0; n < 450_000; n++) builder.addRow(layout, n * 1e6, [n % 10]);
+    await (await t.service().services.engine.database('default', { create: true })).write(builder.finish());
+    const query = { aggregates: ['count', 'sum'], where: { v: { gte: 8 } } };
+    assert.deepEqual(await t.rows(query), [['1970-01-01T00:00:00Z', 90_000, 45_000 * 17]]);
+    assert.deepEqual(await t.column({ ...query, every: '4d' }), [69_120, 20_880]);
+  });
+
+  it('takes buckets and windows longer than all time', async () => {
+    await t.write({ '1700-01-01': 1, '2200-01-01': 2 }, { tags: { id: 'a' } });
+    await t.write({ '1701-01-01': 4 }, { tags: { id: 'b' } });
+    assert.deepEqual(await t.column({ aggregates: ['sum', 'integral'], every: '1200y', tz: 'Europe/Prague' }), [5, 2]);
+    assert.deepEqual(await t.column({ aggregates: ['sum', 'integral', 'median'], window: '1200y' }), [1, 5, 7]);
+  });
+
+  it('lists nothing before the first write, but names an unknown database', async () => {
+    assert.deepEqual(await t.get('/api/v1/series'), { series: [], total: 0 });
+    await t.refused(/"other"/, 'get', '/api/v1/series?db=other');
   });
 
   it('pools more series than one read takes', async () => {

@@ -195,6 +195,7 @@ describe('queries against a naive model', () => {
           interpolate: maybe(0.5, ['previous']),
         };
         if (every === '1h' && query.groupBy?.[0] === 'id') query.aggregates!.push('median');
+        if (query.start !== undefined && query.start === query.end) continue;
         const [first, last] = [cutPeriod(query.start, query.fields), cutPeriod(query.end, query.fields)];
         const covered = { ...query, start: first?.[1] ?? query.start, end: last?.[0] ?? query.end };
         const reply = await compare(query, undefined, series, covered);

@@ -41,6 +41,19 @@ describe('queries over expired time', () => {
     assertHas(await t.query(query), { exact: false });
   });
 
+  it('carries the last value out of a summary that is longer than the buckets', async () => {
+    await t.write(MORNING);
+    await t.expire({ raw: '7d', hour: '7d' });
+    const reply = await t.query({
+      start: '2025-01-07',
+      end: '2025-01-07T00:05',
+      every: '5m',
+      aggregates: ['last'],
+      fill: 'previous',
+    });
+    assert.deepEqual([reply.series[0].values[0][1], reply.exact], [9, true]);
+  });
+
   it('keeps hourly medians exact, and marks other percentiles, which are within 1% of rank', async () => {
     const lines = Array.from(
       { length: 2 * 1440 },

@@ -239,25 +239,30 @@ export function naiveAnswer(selected: NaiveSeries[], query: NaiveQuery, now: num
     );
   const keys = (aggregates ? (query.groupBy ?? []) : ['id']).toSorted();
   const idOf = ({ tags }: NaiveSeries) => keys.map((key) => tags[key] ?? '').join(' ');
-  const entries = [...new Set(selected.map(idOf))].toSorted().map((id) => {
-    const group = selected.filter((series) => idOf(series) === id);
-    const tags = Object.fromEntries(keys.map((key) => [key, group[0]!.tags[key] ?? '']));
-    if (!aggregates) {
-      const rows = group[0]!.points
-        .filter(({ time }) => time >= (query.start ?? -Infinity) && time < (query.end ?? Infinity))
-        .map((point) => [point.time, ...fields.map((field) => point.fields[field] ?? null)]);
-      return { tags, values: rows.filter((row) => row.slice(1).some((cell) => cell !== null)) };
-    }
-    const { spans, shown } = spansOf(query, timesOf(selected), timesOf(group), world);
-    const needed = fill === 'previous' || fill === 'linear' ? spans : shown;
-    const columns = fields.flatMap((field) =>
-      aggregates.map((aggregate) => ({ aggregate, cells: needed.map(evaluator(group, field, aggregate, query, now)) })),
-    );
-    const places = shown.map((span) => needed.indexOf(span));
-    const kept = places.filter((n) => fill !== 'none' || columns.some(({ cells }) => cells[n] !== 'empty'));
-    const rowAt = (n: number) => columns.map(({ cells, aggregate }) => filled(cells, needed, n, aggregate, query));
-    return { tags, values: kept.map((n) => [needed[n]!.label, ...rowAt(n)]) };
-  });
+  const entries = [...new Set(selected.map(idOf))]
+    .toSorted((a, b) => (a < b ? -1 : 1))
+    .map((id) => {
+      const group = selected.filter((series) => idOf(series) === id);
+      const tags = Object.fromEntries(keys.map((key) => [key, group[0]!.tags[key] ?? '']));
+      if (!aggregates) {
+        const rows = group[0]!.points
+          .filter(({ time }) => time >= (query.start ?? -Infinity) && time < (query.end ?? Infinity))
+          .map((point) => [point.time, ...fields.map((field) => point.fields[field] ?? null)]);
+        return { tags, values: rows.filter((row) => row.slice(1).some((cell) => cell !== null)) };
+      }
+      const { spans, shown } = spansOf(query, timesOf(selected), timesOf(group), world);
+      const needed = fill === 'previous' || fill === 'linear' ? spans : shown;
+      const columns = fields.flatMap((field) =>
+        aggregates.map((aggregate) => ({
+          aggregate,
+          cells: needed.map(evaluator(group, field, aggregate, query, now)),
+        })),
+      );
+      const places = shown.map((span) => needed.indexOf(span));
+      const kept = places.filter((n) => fill !== 'none' || columns.some(({ cells }) => cells[n] !== 'empty'));
+      const rowAt = (n: number) => columns.map(({ cells, aggregate }) => filled(cells, needed, n, aggregate, query));
+      return { tags, values: kept.map((n) => [needed[n]!.label, ...rowAt(n)]) };
+    });
   return entries
     .map(({ tags, values }) => ({
       tags,

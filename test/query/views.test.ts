@@ -95,7 +95,7 @@ describe("the user's views", () => {
     await trade('15:00', 40, 4);
     await t.ok('post', '/api/v1/flush');
     await trade('09:00', 10, 1);
-    for (const step of [() => {}, () => t.ok('post', '/api/v1/flush'), () => t.expire()]) {
+    for (const step of [() => Promise.resolve(), () => t.ok('post', '/api/v1/flush'), () => t.expire()]) {
       await step();
       assert.deepEqual(await values('vwap?group_level=4'), [17.5, 40]);
       assert.deepEqual(await values('ohlc?group_level=1'), [{ open: 10, high: 40, low: 10, close: 40, volume: 8 }]);

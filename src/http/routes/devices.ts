@@ -4,7 +4,7 @@ import type { Database } from '../../engine/database.ts';
 import { NotFoundError, quote } from '../../model/errors.ts';
 import { checkedDevice, type Device, findDevice, listDevices, putDevices, removeDevice } from '../../query/devices.ts';
 import { JsonObject } from '../../query/where.ts';
-import { countParameter, dbParameter } from '../parameters.ts';
+import { countParameter, databaseToList, dbParameter } from '../parameters.ts';
 import { type Call, type Route, route } from '../route.ts';
 
 const inUrl = z.object({ db: dbParameter });
@@ -25,9 +25,11 @@ function deviceAt(db: Database, { tag, value }: Call['params']): Device {
   );
 }
 
-async function list({ query, params, database }: Call<z.output<typeof listed>>): Promise<object> {
+async function list(call: Call<z.output<typeof listed>>): Promise<object> {
+  const { query, params } = call;
   const { offset = 0, limit = Infinity } = query;
-  const all = listDevices(await database(query.db)).filter(({ tag }) => tag === (params.tag ?? tag));
+  const db = await databaseToList(call, query.db);
+  const all = (db ? listDevices(db) : []).filter(({ tag }) => tag === (params.tag ?? tag));
   return { devices: all.slice(offset, offset + limit), total: all.length };
 }
 
@@ -50,9 +52,10 @@ export function devicesRoutes(_services: Services): Route[] {
       scope: 'write',
       query: inUrl,
       body: manyDevices,
-      async handle({ query, body, database }) {
+      async handle(call) {
+        const { query, body } = call;
         const devices = body.devices.map(({ tag, value, attributes }) => checkedDevice(tag, value, attributes));
-        await putDevices(await database(query.db, { create: true }), devices);
+        await putDevices(await call.database(query.db, { create: true }), devices);
         return { devices: devices.length };
       },
     }),
@@ -63,9 +66,10 @@ export function devicesRoutes(_services: Services): Route[] {
       scope: 'write',
       query: inUrl,
       body: JsonObject,
-      async handle({ query, params, body, database }) {
+      async handle(call) {
+        const { query, params, body } = call;
         const device = checkedDevice(params.tag!, params.value!, body);
-        await putDevices(await database(query.db, { create: true }), [device]);
+        await putDevices(await call.database(query.db, { create: true }), [device]);
         return device;
       },
     }),
@@ -75,7 +79,7 @@ export function devicesRoutes(_services: Services): Route[] {
       summary: 'One device.',
       scope: 'read',
       query: inUrl,
-      handle: async ({ query, params, database }) => deviceAt(await database(query.db), params),
+      handle: async (call) => deviceAt(await call.database(call.query.db), call.params),
     }),
     route({
       method: 'DELETE',
@@ -83,8 +87,9 @@ export function devicesRoutes(_services: Services): Route[] {
       summary: "Forgets a device's description. Its readings stay.",
       scope: 'write',
       query: inUrl,
-      async handle({ query, params, database }) {
-        const db = await database(query.db);
+      async handle(call) {
+        const { query, params } = call;
+        const db = await call.database(query.db);
         await removeDevice(db, deviceAt(db, params));
       },
     }),

@@ -18,7 +18,7 @@ import { runQuery } from '../../query/run.ts';
 import { selectSeries } from '../../query/select.ts';
 import { toFilter, Where } from '../../query/where.ts';
 import { jsonReply } from '../json-reply.ts';
-import { countParameter, dbParameter, flagParameter, jsonParameter } from '../parameters.ts';
+import { countParameter, databaseToList, dbParameter, flagParameter, jsonParameter } from '../parameters.ts';
 import { type Call, Reply, type Route, route } from '../route.ts';
 import { validate } from '../validate.ts';
 
@@ -168,8 +168,8 @@ export function queryRoutes(_services: Services): Route[] {
       summary: 'The same query, from the parameters of a URL.',
       scope: 'read',
       query: queryParameters,
-      handle: async ({ query, database, signal }) =>
-        answerQuery(await database(query.db), bodyOfParameters(query), signal),
+      handle: async (call) =>
+        answerQuery(await call.database(call.query.db), bodyOfParameters(call.query), call.signal),
     }),
     route({
       method: 'GET',
@@ -177,9 +177,10 @@ export function queryRoutes(_services: Services): Route[] {
       summary: 'Lists series, with their fields and device attributes.',
       scope: 'read',
       query: seriesParameters,
-      async handle({ query, database, signal }) {
-        const scan = { db: await database(query.db), signal, caveats: new Caveats() };
-        return jsonReply(seriesJson(scan, query));
+      async handle(call) {
+        const { query, signal } = call;
+        const db = await databaseToList(call, query.db);
+        return db ? jsonReply(seriesJson({ db, signal, caveats: new Caveats() }, query)) : { series: [], total: 0 };
       },
     }),
     route({
@@ -188,7 +189,7 @@ export function queryRoutes(_services: Services): Route[] {
       summary: 'Deletes all of one series, summaries included, and forgets it.',
       scope: 'admin',
       query: inUrl.extend({ series: z.string() }),
-      handle: async ({ query, database }) => dropSeries(await database(query.db), parseSeriesKey(query.series)),
+      handle: async (call) => dropSeries(await call.database(call.query.db), parseSeriesKey(call.query.series)),
     }),
     route({
       method: 'POST',

@@ -52,18 +52,19 @@ const viewParameters = target.extend({
 
 /** How each period is written, and the texts that are too coarse to name one. */
 const PERIODS: Readonly<Record<SummaryLevel, { example: string; tooCoarse?: RegExp }>> = {
-  hour: { example: '2016-08-25T13:00', tooCoarse: /^\d{4}(-\d\d){0,2}$/ },
+  hour: { example: '2016-08-25T13:00', tooCoarse: /^\d{4}(-\d\d)?$/ },
   day: { example: '2016-08-25', tooCoarse: /^\d{4}(-\d\d)?$/ },
   month: { example: '2016-08', tooCoarse: /^\d{4}$/ },
   year: { example: '2016' },
 };
 
+/** Such as 13 or 20160825. As epoch milliseconds they would name the start of 1970, which nobody means. */
+const PART_OF_A_DATE = /^([1-9]\d?|(19|20)\d\d(\d\d){1,2})$/;
+
 /** The period that holds the time which `text` names. */
 function periodOf(db: Database, zone: Zone, level: SummaryLevel, text: string): Range {
   const { example, tooCoarse } = PERIODS[level];
-  // As milliseconds, a short number would name the first minutes of 1970, which nobody means.
-  const isShortNumber = /^-?\d{1,8}$/.test(text) && !(level === 'year' && /^\d{4}$/.test(text));
-  if (isShortNumber || tooCoarse?.test(text)) {
+  if (PART_OF_A_DATE.test(text) || tooCoarse?.test(text)) {
     throw new InputError(
       'bad_time',
       `The ${level} ${quote(text)} does not name one ${level}. Write it like ${example}.`,
@@ -146,6 +147,7 @@ export function serviceRoutes({ config, engine }: Services): Route[] {
     }
     const series = seriesOf(scan.db, given.series, view?.measurement);
     if (!view) return statsSource(scan, series, fieldOf(series, given.field, config.service.field));
+    if (given.field !== undefined) fieldOf(series, given.field);
     if ((view.measurement ?? series.measurement) === series.measurement) return userSource(scan, series, view);
     const cause = `The view ${quote(name)} covers the measurement ${quote(view.measurement)}, not ${quote(series.key)}`;
     throw new InputError('wrong_measurement', `${cause}. Name a series of that measurement.`);
@@ -158,9 +160,10 @@ export function serviceRoutes({ config, engine }: Services): Route[] {
       summary: `The count, sum, minimum, maximum, average, first and last value of one ${level}.`,
       scope: 'read',
       query: target.extend({ explain, [level]: z.string().describe(`Such as \`${PERIODS[level].example}\``) }),
-      async handle({ query, database }) {
+      async handle(call) {
+        const { query } = call;
         const given = query as z.output<typeof target> & Record<SummaryLevel, string>;
-        const db = await database(given.db);
+        const db = await call.database(given.db);
         const zone = zoneOf(db, given.tz);
         return aggregate(db, zone, given, periodOf(db, zone, level, given[level]));
       },
@@ -173,8 +176,9 @@ export function serviceRoutes({ config, engine }: Services): Route[] {
       summary: "One series' points in a range, keyed by time.",
       scope: 'read',
       query: ranged,
-      async handle({ query, database, signal }) {
-        const db = await database(query.db);
+      async handle(call) {
+        const { query, signal } = call;
+        const db = await call.database(query.db);
         const zone = zoneOf(db, query.tz);
         const range = parseRange(db, zone, query);
         const series = seriesOf(db, query.series);
@@ -193,8 +197,9 @@ export function serviceRoutes({ config, engine }: Services): Route[] {
       summary: 'The count, sum, minimum, maximum, average, first and last value of any range.',
       scope: 'read',
       query: ranged.extend({ explain }),
-      async handle({ query, database }) {
-        const db = await database(query.db);
+      async handle(call) {
+        const { query } = call;
+        const db = await call.database(query.db);
         const zone = zoneOf(db, query.tz);
         return aggregate(db, zone, query, parseRange(db, zone, query));
       },
@@ -205,8 +210,9 @@ export function serviceRoutes({ config, engine }: Services): Route[] {
       summary: "A map-reduce view of one series, by group level, with CouchDB's keys.",
       scope: 'read',
       query: viewParameters,
-      async handle({ query, params, database, signal }) {
-        const db = await database(query.db);
+      async handle(call) {
+        const { query, params, signal } = call;
+        const db = await call.database(query.db);
         const scan = { db, signal, caveats: new Caveats() };
         const source = sourceOf(scan, params.view!, query);
         return jsonReply(viewJson(scan, source, zoneOf(db, query.tz), query));

@@ -69,7 +69,7 @@ function encoderFor(parameters: Parameters, accept = ''): Encoder {
   return new JsonEncoder(epoch, first(parameters.chunked) === 'true' ? chunkSize : undefined);
 }
 
-async function* continued(start: string, rest: AsyncGenerator<string, string>): AsyncGenerator<string> {
+async function* continued(start: Buffer, rest: AsyncGenerator<Buffer, Buffer>): AsyncGenerator<Buffer> {
   yield start;
   yield yield* rest;
 }
@@ -94,8 +94,12 @@ export function influxRoutes({ engine, flows }: Services): Route[] {
     const texts = replyText(statements, context, encoder);
     const { done, value } = await texts.next();
     if (!done) return new Reply(encoder.contentType, continued(value, texts));
-    const isPretty = first(parameters.pretty) === 'true' && first(parameters.chunked) !== 'true' && value[0] === '{';
-    return new Reply(encoder.contentType, isPretty ? `${JSON.stringify(JSON.parse(value), null, 4)}\n` : value);
+    const isPretty =
+      first(parameters.pretty) === 'true' && first(parameters.chunked) !== 'true' && encoder instanceof JsonEncoder;
+    return new Reply(
+      encoder.contentType,
+      isPretty ? `${JSON.stringify(JSON.parse(value.toString()), null, 4)}\n` : value,
+    );
   }
 
   return [

@@ -94,9 +94,11 @@ function mathematics(call: Call, bind: Binder): Formula {
   };
 }
 
+/** Adding zero turns -0, which integers do not have, into 0. */
 const ON_INTEGERS: Partial<typeof ARITHMETIC> = {
-  '/': (a, b) => (b === 0 ? a * 0 : Math.trunc(a / b)),
-  '%': (a, b) => (b === 0 ? a * 0 : a % b) + 0,
+  '*': (a, b) => a * b + 0,
+  '/': (a, b) => Math.trunc(ARITHMETIC['/'](a, b)),
+  '%': (a, b) => (a % (b === 0 ? 1 : b)) + 0,
 };
 
 /** As in InfluxDB, a quotient of integers is a float in the SELECT clause, but whole in a condition. */

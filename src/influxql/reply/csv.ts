@@ -2,6 +2,7 @@ import { csvCell } from '../../formats/csv-cell.ts';
 import { seriesName } from '../../model/series-key.ts';
 import { isNull, type Listing, type Piece, type Table } from '../table.ts';
 import type { Encoder, SeriesHeading } from './encoder.ts';
+import { Output } from './output.ts';
 import { timePrinter } from './times.ts';
 
 function headingCells({ name, tags = {} }: SeriesHeading): string {
@@ -12,7 +13,7 @@ function headingCells({ name, tags = {} }: SeriesHeading): string {
 /** InfluxDB's CSV: a header for each statement with rows, and an empty line before each but the first. */
 export class CsvEncoder implements Encoder {
   readonly contentType = 'text/csv';
-  text = '';
+  readonly output = new Output();
   private hasHeader = false;
   private isFirst = true;
 
@@ -26,7 +27,7 @@ export class CsvEncoder implements Encoder {
     if (!this.hasHeader) this.header(['name', 'tags', ...listing.columns]);
     const lead = headingCells(listing);
     for (const row of listing.values)
-      this.text += `${lead},${row.map((value) => csvCell(value ?? undefined)).join()}\n`;
+      this.output.text(`${lead},${row.map((value) => csvCell(value ?? undefined)).join()}\n`);
   }
 
   table(table: Table): (piece: Piece, from: number, to: number) => void {
@@ -39,7 +40,7 @@ export class CsvEncoder implements Encoder {
           const value = columns[n]![row];
           return isNull(value) ? '' : csvCell(type === 'boolean' ? Boolean(value) : value);
         });
-        this.text += `${lead},${printTime(times[row]!)},${cells.join()}\n`;
+        this.output.text(`${lead},${printTime(times[row]!)},${cells.join()}\n`);
       }
     };
   }
@@ -54,11 +55,11 @@ export class CsvEncoder implements Encoder {
 
   private remarks(kind: string, texts: readonly string[]): void {
     this.header([kind]);
-    for (const text of texts) this.text += `${csvCell(text)}\n`;
+    for (const text of texts) this.output.text(`${csvCell(text)}\n`);
   }
 
   private header(names: readonly string[]): void {
-    this.text += `${this.isFirst ? '' : '\n'}${names.map(csvCell).join()}\n`;
+    this.output.text(`${this.isFirst ? '' : '\n'}${names.map(csvCell).join()}\n`);
     this.hasHeader = true;
     this.isFirst = false;
   }

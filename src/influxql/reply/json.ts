@@ -1,60 +1,41 @@
-import { numberText } from '../../formats/results-number.ts';
 import type { Tags } from '../../model/series-key.ts';
-import type { Listing, Piece, Table, Value, ValueType } from '../table.ts';
+import type { Listing, Piece, Table } from '../table.ts';
 import type { Encoder, SeriesHeading } from './encoder.ts';
-import { timePrinter } from './times.ts';
+import { RowPrinter } from './json-rows.ts';
+import { Output } from './output.ts';
+
+const NO_TAGS: Tags = {};
+const BETWEEN_SERIES = Buffer.from(']},');
 
 /** The selection of series hands out the same tag objects until the catalog changes. */
-const tagTexts = new WeakMap<Tags, string>();
+const openings = new WeakMap<Tags, { readonly name: string | undefined; readonly bytes: Buffer }>();
 
-function tagsText(tags: Tags | undefined): string {
-  if (!tags) return '';
-  let text = tagTexts.get(tags);
-  if (text === undefined) {
-    tagTexts.set(tags, (text = Object.keys(tags).length > 0 ? `"tags":${JSON.stringify(tags)},` : ''));
-  }
-  return text;
+/** A series' text up to its columns. */
+function openingOf({ name, tags = NO_TAGS }: SeriesHeading): Buffer {
+  const known = openings.get(tags);
+  if (known && known.name === name) return known.bytes;
+  const named = name === undefined ? '' : `"name":${JSON.stringify(name)},`;
+  const tagged = Object.keys(tags).length > 0 ? `"tags":${JSON.stringify(tags)},` : '';
+  const bytes = Buffer.from(`{${named}${tagged}`);
+  openings.set(tags, { name, bytes });
+  return bytes;
 }
 
-/** JSON has no infinities, so they are null like any other result that is not a number. */
-function valueText(value: Value, type: ValueType): string {
-  if (typeof value === 'string') return JSON.stringify(value);
-  if (!Number.isFinite(value)) return 'null';
-  return type === 'boolean' ? (value ? 'true' : 'false') : numberText(value!);
+function columnsText(names: readonly string[], hasRows: boolean): Buffer {
+  return Buffer.from(`"columns":${JSON.stringify(names)}${hasRows ? ',"values":[' : ''}`);
 }
 
-/** Series share their buckets, so the text of this many leading rows' times is kept from one to the next. */
-const REMEMBERED_TIMES = 4096;
-
-function rowPrinter(table: Table, epoch: string | undefined): (piece: Piece, from: number, to: number) => string {
-  const printTime = timePrinter(table, epoch);
-  const types = table.columns.map(({ type }) => type);
-  const knownTimes: number[] = [];
-  const openings: string[] = [];
-  return ({ times, columns }, from, to) => {
-    let text = '';
-    for (let row = from; row < to; row++) {
-      const time = times[row]!;
-      let opening = openings[row]!;
-      if (knownTimes[row] !== time || row === from) {
-        opening = `${row === from ? '[' : '],['}${printTime(time)},`;
-        if (row < REMEMBERED_TIMES) [knownTimes[row], openings[row]] = [row === from ? NaN : time, opening];
-      }
-      text += opening + valueText(columns[0]![row], types[0]);
-      for (let n = 1; n < columns.length; n++) text += `,${valueText(columns[n]![row], types[n])}`;
-    }
-    return `${text}]`;
-  };
+interface Printer<Source> {
+  print(source: Source, from: number, to: number): void;
 }
 
 /** InfluxDB's JSON: one document, or with `chunkSize` one a line, each with at most that many rows of one series. */
 export class JsonEncoder implements Encoder {
   readonly contentType = 'application/json';
-  text = '';
+  readonly output = new Output();
   private id = -1;
   private open: SeriesHeading | undefined;
   private rowsInChunk = 0;
-  private name = { value: undefined as string | undefined, text: '' };
 
   constructor(
     private readonly epoch: string | undefined,
@@ -62,68 +43,69 @@ export class JsonEncoder implements Encoder {
   ) {}
 
   startStatement(id: number): void {
-    this.text += `${this.chunkSize || id === 0 ? '{"results":[' : ','}{"statement_id":${id}`;
+    this.output.text(`${this.chunkSize || id === 0 ? '{"results":[' : ','}{"statement_id":${id}`);
     this.id = id;
   }
 
   listing(listing: Listing): void {
-    const { columns, values } = listing;
-    const print = (_: Listing, from: number, to: number): string => JSON.stringify(values.slice(from, to)).slice(1, -1);
-    const head = `"columns":${JSON.stringify(columns)}`;
-    if (values.length > 0) return this.rows(listing, `${head},"values":[`, print, listing, 0, values.length);
-    this.startSeries(listing, head);
+    const { length } = listing.values;
+    const columns = columnsText(listing.columns, length > 0);
+    if (length === 0) return this.startSeries(listing, columns);
+    const print = ({ values }: Listing, from: number, to: number): void =>
+      this.output.text(JSON.stringify(values.slice(from, to)).slice(1, -1));
+    this.rows(listing, columns, { print }, listing, 0, length);
   }
 
   table(table: Table): (piece: Piece, from: number, to: number) => void {
-    const head = `"columns":${JSON.stringify([table.timeName, ...table.columns.map(({ name }) => name)])},"values":[`;
-    const print = rowPrinter(table, this.epoch);
-    return (piece, from, to) => this.rows(piece.heading, head, print, piece, from, to);
+    const columns = columnsText([table.timeName, ...table.columns.map(({ name }) => name)], true);
+    const printer = new RowPrinter(this.output, table, this.epoch);
+    return (piece, from, to) => this.rows(piece.heading, columns, printer, piece, from, to);
   }
 
   endStatement(warnings: readonly string[], error: string | undefined): void {
-    if (this.open) this.text += this.rowsInChunk > 0 ? ']}]' : '}]';
-    this.open = undefined;
+    let text = this.open ? `${this.rowsInChunk > 0 ? ']' : ''}}]` : '';
     if (warnings.length > 0) {
-      this.text += `,"messages":${JSON.stringify(warnings.map((text) => ({ level: 'warning', text })))}`;
+      text += `,"messages":${JSON.stringify(warnings.map((warning) => ({ level: 'warning', text: warning })))}`;
     }
-    if (error !== undefined) this.text += `,"error":${JSON.stringify(error)}`;
-    this.text += this.chunkSize ? '}]}\n' : '}';
+    if (error !== undefined) text += `,"error":${JSON.stringify(error)}`;
+    this.output.text(text + (this.chunkSize ? '}]}\n' : '}'));
+    this.open = undefined;
   }
 
   end(): void {
-    if (this.id < 0) this.text += '{}\n';
-    else if (!this.chunkSize) this.text += ']}\n';
+    if (this.id < 0) this.output.text('{}\n');
+    else if (!this.chunkSize) this.output.text(']}\n');
   }
 
   private rows<Source>(
     heading: SeriesHeading,
-    head: string,
-    print: (source: Source, from: number, to: number) => string,
+    columns: Buffer,
+    printer: Printer<Source>,
     source: Source,
     from: number,
     to: number,
   ): void {
     const most = this.chunkSize ?? Infinity;
     while (from < to) {
-      if (heading !== this.open || this.rowsInChunk === most) this.startSeries(heading, head);
-      else this.text += ',';
+      if (heading !== this.open || this.rowsInChunk === most) this.startSeries(heading, columns);
+      else this.output.text(',');
       const count = Math.min(to - from, most - this.rowsInChunk);
-      this.text += print(source, from, from + count);
+      printer.print(source, from, from + count);
       this.rowsInChunk += count;
       from += count;
     }
   }
 
-  private startSeries(heading: SeriesHeading, head: string): void {
-    if (!this.open) this.text += ',"series":[';
-    else if (!this.chunkSize) this.text += this.rowsInChunk > 0 ? ']},' : '},';
+  private startSeries(heading: SeriesHeading, columns: Buffer): void {
+    const { output } = this;
+    if (!this.open) output.text(',"series":[');
+    else if (!this.chunkSize) output.copy(this.rowsInChunk > 0 ? BETWEEN_SERIES : BETWEEN_SERIES.subarray(1));
     else {
       const ending = `${this.rowsInChunk > 0 ? ']' : ''}${heading === this.open ? ',"partial":true' : ''}`;
-      this.text += `${ending}}],"partial":true}]}\n{"results":[{"statement_id":${this.id},"series":[`;
+      output.text(`${ending}}],"partial":true}]}\n{"results":[{"statement_id":${this.id},"series":[`);
     }
-    const { name } = heading;
-    if (name !== this.name.value) this.name = { value: name, text: name ? `"name":${JSON.stringify(name)},` : '' };
-    this.text += `{${this.name.text}${tagsText(heading.tags)}${head}`;
+    output.copy(openingOf(heading));
+    output.copy(columns);
     this.open = heading;
     this.rowsInChunk = 0;
   }

@@ -6,8 +6,8 @@ import type { Statement } from '../syntax/ast.ts';
 import type { Encoder } from './encoder.ts';
 
 /** A reply up to this long goes out whole, and a failure within it can still set the status. */
-const WHOLE_REPLY_CHARS = 1024 * 1024;
-const STREAMED_CHARS = 64 * 1024;
+const WHOLE_REPLY_BYTES = 1024 * 1024;
+const STREAMED_BYTES = 64 * 1024;
 /** What is printed between two looks at the length. A text can be thousands of times longer than a number. */
 const CELLS_PER_STEP = { numbers: 8192, texts: 256 };
 
@@ -24,12 +24,12 @@ export async function* replyText(
   statements: readonly Statement[],
   context: Context,
   encoder: Encoder,
-): AsyncGenerator<string, string> {
-  let most = WHOLE_REPLY_CHARS;
-  const take = (): string => {
-    const { text } = encoder;
-    [encoder.text, most] = ['', STREAMED_CHARS];
-    return text;
+): AsyncGenerator<Buffer, Buffer> {
+  let most = WHOLE_REPLY_BYTES;
+  const { output } = encoder;
+  const take = (): Buffer => {
+    most = STREAMED_BYTES;
+    return output.take();
   };
   let failure: string | undefined;
   for (let id = 0; id < statements.length; id++) {
@@ -49,7 +49,7 @@ export async function* replyText(
           for (const piece of batch) {
             for (let from = 0; from < piece.times.length; from += step) {
               print(piece, from, Math.min(from + step, piece.times.length));
-              if (encoder.text.length < most) continue;
+              if (output.length < most) continue;
               yield take();
               await pace(context);
             }
@@ -63,8 +63,8 @@ export async function* replyText(
     }
     encoder.endStatement([...context.warnings], failure);
     context.warnings.clear();
-    if (encoder.text.length >= most) yield take();
+    if (output.length >= most) yield take();
   }
   encoder.end();
-  return encoder.text;
+  return output.take();
 }

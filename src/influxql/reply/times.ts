@@ -21,9 +21,14 @@ function rfc3339(time: number, zone: Zone, nanos: number): string {
   return `${whole}.${fraction.replace(/0+$/, '')}${offset}`;
 }
 
+/** The microseconds in the unit that `epoch` names, if it is one that they divide into. */
+export function epochUnit(epoch = ''): number | undefined {
+  return EPOCH_MICROS.get(epoch);
+}
+
 function printerOf(epoch: string | undefined, zone: Zone): (time: number, nanos: number) => string {
   if (!epoch || epoch === 'rfc3339') return (time, nanos) => `"${rfc3339(time, zone, nanos)}"`;
-  const unit = EPOCH_MICROS.get(epoch);
+  const unit = epochUnit(epoch);
   if (unit) return (time) => `${Math.trunc(time / unit)}`;
   // To InfluxDB any other epoch means nanoseconds, which are beyond a double.
   return (time, nanos) => (nanos || time === 0 ? `${BigInt(time) * 1000n + BigInt(nanos)}` : `${time}000`);

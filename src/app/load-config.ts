@@ -51,15 +51,20 @@ async function readSettings(file: string, env: Environment): Promise<object> {
   const source = await readFile(file, 'utf8').catch((error: unknown) => {
     throw refusal(`cannot be read: ${messageOf(error)}`);
   });
-  const { parseDocument } = await import('yaml');
-  const document = parseDocument(source, { merge: true });
-  const problem = document.errors[0] ?? document.warnings[0];
-  if (problem) {
-    // The parser's own message shows the source, which may hold a secret.
-    const { line, col } = problem.linePos![0];
-    const cause = problem.code.toLowerCase().replaceAll('_', ' ');
+  const { LineCounter, parseDocument, visit } = await import('yaml');
+  const lineCounter = new LineCounter();
+  // The parser's own messages show the source, which may hold a secret.
+  const refuseAt = (offset: number, cause: string): never => {
+    const { line, col } = lineCounter.linePos(offset);
     throw refusal(`is not valid YAML at line ${line}, column ${col}: ${cause}. Put text with \${…} or * in quotes`);
+  };
+  const document = parseDocument(source, { merge: true, lineCounter });
+  for (const { pos, code } of [...document.errors, ...document.warnings]) {
+    refuseAt(pos[0], code.toLowerCase().replaceAll('_', ' '));
   }
+  visit(document, {
+    Alias: (_key, alias) => void (alias.resolve(document) ?? refuseAt(alias.range![0], 'unknown alias')),
+  });
   const settings: unknown = document.toJS() ?? {};
   if (typeof settings !== 'object' || Array.isArray(settings)) throw refusal('must hold keys and values');
   return expand(settings, '', path.dirname(file), env) as object;

@@ -1,27 +1,13 @@
 import { randomUUID } from 'node:crypto';
-import { InputError, messageOf, quote, VarveError } from '../model/errors.ts';
+import { InputError, messageOf, VarveError } from '../model/errors.ts';
 import { LIMITS } from '../model/limits.ts';
 
-const [QUOTE, BACKSLASH, COMMA, ZERO, NINE] = Buffer.from('"\\,09');
+const [QUOTE, BACKSLASH, COMMA] = Buffer.from('"\\,');
 const [OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = Buffer.from('[]{}');
-const NUMBER_PARTS = new Set(Buffer.from('.eE+-'));
-/** Every integer with this many digits is a double. */
-const SAFE_DIGITS = 15;
 /** Objects and lists cost several times the memory of a number. */
 const CONTAINER_WEIGHT = 3;
 
-const isDigit = (byte: number): boolean => byte >= ZERO! && byte <= NINE!;
-
-/** A large double printed in full, such as 10000000000000000000, loses nothing and passes. */
-function checkInteger(text: string): void {
-  const value = Number(text);
-  if (!/^\d+$/.test(text) || String(value) === text) return;
-  if (Number.isFinite(value) && BigInt(value) === BigInt(text)) return;
-  const remedy = 'Send it as a string, or with a decimal point to have it rounded.';
-  throw new InputError('bad_number', `The integer ${quote(text)} is past 2^53 and would lose digits. ${remedy}`);
-}
-
-/** Refuses what `JSON.parse` would round, or spend too much memory on, before it runs. */
+/** Refuses what `JSON.parse` would spend too much memory on, before it runs. */
 function checkJson(bytes: Buffer, maxItems: number): void {
   let depth = 0;
   let items = 0;
@@ -38,10 +24,6 @@ function checkJson(bytes: Buffer, maxItems: number): void {
       }
     } else if (byte === CLOSE_LIST || byte === CLOSE_OBJECT) {
       depth--;
-    } else if (isDigit(byte)) {
-      const start = at;
-      while (at + 1 < bytes.length && (isDigit(bytes[at + 1]!) || NUMBER_PARTS.has(bytes[at + 1]!))) at++;
-      if (at - start >= SAFE_DIGITS) checkInteger(bytes.toString('latin1', start, at + 1));
     }
   }
   if (items > maxItems) {

@@ -26,12 +26,6 @@ describe('JSON bodies and replies', () => {
     assert.throws(() => parse('[1,2,3,4]', 5), /limit of 5 items/);
   });
 
-  it('refuse an integer that would be rounded, and no other number', () => {
-    assert.throws(() => parse('[-9007199254740993]'), /"9007199254740993" is past 2\^53/);
-    const kept = '[9007199254740992, 10000000000000000000, 9007199254740993.0, 0.12345678901234567890123]';
-    assert.deepEqual(parse(kept), JSON.parse(kept));
-  });
-
   it('skip a byte order mark, and refuse bytes that are not UTF-8', () => {
     assert.deepEqual(parse('\uFEFF{}'), {});
     assert.throws(() => parseJson(Buffer.from('"\xB0C"', 'latin1')), /UTF-8/);

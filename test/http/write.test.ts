@@ -53,6 +53,9 @@ describe('writing over HTTP', () => {
       assert.deepEqual([...(await stored())], [[1000, 1]]);
     });
 
+    it('refuses an integer that would lose digits', () =>
+      json('{"measurement":"m","fields":{"v":9007199254740993}}').expect(400, /9007199254740993/));
+
     it('refuses a body that is empty, broken or too deep', async () => {
       for (const body of ['', '{"measurement":', '['.repeat(200_000)]) await json(body).expect(400, /JSON/);
     });

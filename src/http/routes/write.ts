@@ -32,6 +32,14 @@ const precision = z
 const db = z.string().optional().describe('The database, which is created if need be; `default` when left out');
 const ignored = z.string().optional().describe('Accepted for InfluxDB clients, and ignored');
 
+const values = z.record(z.string(), z.union([z.number(), z.string(), z.boolean(), z.null()]));
+const point = z.strictObject({
+  measurement: z.string(),
+  tags: values.optional(),
+  time: z.union([z.string(), z.number()]).optional().describe('ISO 8601 or epoch milliseconds; now when left out'),
+  fields: values.describe('At least one; a null is left out'),
+});
+
 /** In InfluxDB's words, by which its clients decide whether to send again. */
 function linesRefusal(parsed: ParsedLines, refused: readonly { row: number; error: VarveError }[]): InputError {
   const problems = [
@@ -63,16 +71,18 @@ export function writeRoutes({ engine, flows }: Services): Route[] {
       scope: 'write',
       query: z.object({ db }),
       body: 'bytes',
+      bodyShape: z.union([point, z.array(point)]),
       async handle(call) {
-        const points = parseJson(call.body as Buffer, LIMITS.jsonWriteItems);
+        const source = call.body as Buffer;
+        const points = parseJson(source, LIMITS.jsonWriteItems);
         const now = engine.clock();
         const database = await call.database(call.query.db).catch((error: unknown) => {
           if (!(error instanceof NotFoundError)) throw error;
           // A refused first write must leave no database behind.
-          parseJsonPoints(points, UTC, now);
+          parseJsonPoints(points, UTC, now, source);
           return call.database(call.query.db, { create: true });
         });
-        await database.write(parseJsonPoints(points, database.calendar.zone, now));
+        await database.write(parseJsonPoints(points, database.calendar.zone, now, source));
       },
     }),
     route({

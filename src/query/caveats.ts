@@ -4,7 +4,7 @@ import type { Zone } from '../time/zone.ts';
 
 const REASONS = {
   moved: 'only summaries survive, so the edge of the range that cut one was moved inward',
-  cut: 'only summaries survive, and those that a bucket or window cuts are left out. Use a longer "every" in the database\'s zone, or restore the detail',
+  cut: 'only summaries survive, and those that a row cuts are left out. Use longer buckets, or restore the detail',
   points: 'points have expired and are left out. Ask for aggregates without a condition on fields, or restore them',
   digest: 'points have expired, so percentiles are estimated from digests',
   noDigest:

@@ -62,13 +62,13 @@ export async function moveInward(
   return { start, end: Math.max(start, end) };
 }
 
-/** Notes where points of the fields have expired, for answers that only points can give. */
+/** Notes where points of the fields have expired, for answers that only points can give, and lists it. */
 export async function noteExpiredPoints(
   scan: Scan,
   series: readonly Series[],
   fields: readonly string[],
   range: Range,
-): Promise<void> {
+): Promise<Range[]> {
   const found = await readEach(scan, retiredIn(series, range), (reader, one) =>
     one.retired
       .filter((stretch) => overlaps(stretch, range))
@@ -81,4 +81,5 @@ export async function noteExpiredPoints(
       ),
   );
   for (const stretch of found.flat()) scan.caveats.add('points', stretch);
+  return found.flat();
 }

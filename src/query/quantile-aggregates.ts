@@ -10,7 +10,7 @@ import { noteExpiredPoints, retiredIn } from './extent.ts';
 import type { Aggregate, Group, Scan } from './model.ts';
 import { pace } from './pace.ts';
 import { quantile, rankedCopy, RankedWindow } from './ranks.ts';
-import { byField, CellState, setKnown, type Sheet } from './sheet.ts';
+import { byField, CellState, markExpired, setKnown, type Sheet } from './sheet.ts';
 import type { Spans } from './spans.ts';
 import { groupValues } from './values.ts';
 
@@ -82,7 +82,10 @@ export async function putQuantileAggregates(
       await pace(scan);
       const retired = retiredIn(groups[group]!.series, range);
       const isConditional = hasRowConditions(scan.filter);
-      if (isConditional) await noteExpiredPoints(scan, retired, [field], range);
+      if (isConditional) {
+        const stretches = await noteExpiredPoints(scan, retired, [field], range);
+        for (const sheet of own) markExpired(sheet, group * ends.length, spans, stretches);
+      }
       const finders = await readEach(scan, isConditional ? [] : retired, (reader, one) =>
         readRemnants(reader, one, field, spans),
       );

@@ -42,7 +42,7 @@ export function rankedCopy(source: Float64Array): Ranked {
   return { count: values.length, at };
 }
 
-/** A window that moves over values. A Fenwick tree counts those inside by their place among all, so each step is logarithmic. */
+/** A window that moves over values. A Fenwick tree counts those inside by their rank among all. */
 export class RankedWindow implements Ranked {
   private readonly sorted: Float64Array;
   private readonly places: Uint32Array;

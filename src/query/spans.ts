@@ -35,7 +35,7 @@ function windows(labels: Float64Array, points: Intervals, curve: Intervals): Spa
   return { labels, ...points, curve, range, panes: new ListGrid(edges), slide: true };
 }
 
-/** One row for a range. On a side that the query left open, it is as wide as all summaries and its curve ends with the data. */
+/** One row for a range. On a side that the query left open it cuts no summary, and its curve ends with the data. */
 export function wholeSpan(range: Range, asked: Range = range): Spans {
   const start = asked.start === -Infinity ? -Infinity : range.start;
   const end = asked.end === Infinity ? Infinity : range.end;

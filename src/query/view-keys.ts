@@ -29,7 +29,7 @@ function typeRank(value: unknown): number {
       : ['boolean', 'number', 'string', '', 'object'].indexOf(typeof value);
 }
 
-/** CouchDB's order: null, booleans, numbers, texts, lists, objects. No key of ours holds texts or objects, so those tie. */
+/** CouchDB's order: null, booleans, numbers, texts, lists, objects. Our keys hold only numbers, so texts may tie. */
 function collate(a: unknown, b: unknown): number {
   if (typeof a === 'number' && typeof b === 'number') return a - b;
   if (!Array.isArray(a) || !Array.isArray(b)) return typeRank(a) - typeRank(b);

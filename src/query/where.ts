@@ -30,7 +30,7 @@ function isObject(value: unknown): value is JsonObject {
 /** Any object, as it is. Zod's records drop the key `__proto__`, and a filter without it would match more. */
 export const JsonObject = z.custom<JsonObject>(isObject, 'Expected an object').meta({ type: 'object' });
 
-export const Where = JsonObject;
+export const Where = JsonObject.meta({ type: 'object', description: 'For each tag: a value, a list or an operator' });
 export type Where = JsonObject;
 
 function refuse(key: string, given: unknown, remedy: string): never {

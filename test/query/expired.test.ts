@@ -80,6 +80,7 @@ describe('queries over expired time', () => {
     await t.expire();
     assertHas(await t.query(DAY), { series: [], exact: false });
     assertHas(await t.query({ ...DAY, aggregates: ['sum'], where: { v: { gt: 0 } } }), { series: [], exact: false });
+    assert.deepEqual(await t.column({ ...DAY, aggregates: ['p50'], where: { v: { gt: 0 } }, fill: 0 }), [null]);
     assertHas(await t.query({ start: '2025-01-05T11:00', end: DAY.end }), { exact: true });
     assert.equal(
       (await t.call('get', '/service/by_time?start=2025-01-05&end=2025-01-06')).headers['varve-exact'],

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { startTestService, type TestService } from '../support/service.ts';
 
-/** A fresh service for each test of a suite, with short ways to write field `v` of measurement `m` and to ask about it. */
+/** A fresh service for each test of a suite, with short ways to write and query field `v` of measurement `m`. */
 export function useService(options: () => Parameters<typeof startTestService>[0] = () => ({})) {
   let service: TestService;
   beforeEach(async () => (service = await startTestService(options())));

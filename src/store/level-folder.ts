@@ -58,8 +58,9 @@ export async function openLevel(directory: string): Promise<Level> {
     valueEncoding: 'buffer',
     // The engine caches decoded documents, and the system caches the files.
     cacheSize: 1024 * 1024,
-    // Open tables are mapped into memory, so this bounds what reading a large store makes resident.
-    maxOpenFiles: 128,
+    // Open tables are mapped into memory, so these are as low as LevelDB allows: 64 tables of 1 MB.
+    maxOpenFiles: 74,
+    maxFileSize: 1024 * 1024,
   });
   await level.open();
   return level;

@@ -75,7 +75,8 @@ export class LevelStore implements Store {
   }
 
   async get(key: string): Promise<Stored | undefined> {
-    return (await this.getMany([key]))[0];
+    // A trip through the thread pool costs several times as much as the read.
+    return this.getSync ? this.getSync(key) : (await this.getMany([key]))[0];
   }
 
   async getMany(keys: readonly string[]): Promise<(Stored | undefined)[]> {

@@ -30,8 +30,7 @@ async function sizeOf(file: string): Promise<number> {
 }
 
 async function importOne(api: Transport, file: string, size: number, parameters: Parameters): Promise<ImportReport> {
-  const body: Readable =
-    file === STANDARD_INPUT ? process.stdin : createReadStream(file, { highWaterMark: 1024 * 1024 });
+  const body: Readable = file === STANDARD_INPUT ? process.stdin : createReadStream(file);
   const query = { ...parameters, filename: file === STANDARD_INPUT ? undefined : basename(file) };
   if (!process.stderr.isTTY) return upload(api, body, query);
 

@@ -18,6 +18,8 @@ import { kindOf, type Section, Stage } from './stage.ts';
 import { noRows } from './table/table.ts';
 
 const PREVIEW_POINTS = 5;
+/** A fold costs by the series that it touches, so many series wait for more. */
+const FOLD_NUMBERS = { least: 750_000, perSeries: 2048 };
 const INFLUX_DEFAULT_POLICY = 'autogen';
 
 /** Where an import goes. */
@@ -86,11 +88,18 @@ function checkTypes(section: Section, database: Database | undefined): void {
 }
 
 async function write(stage: Stage, names: Map<Section, string>, to: Destination): Promise<void> {
-  let written = 0;
+  // An import outruns the fold. Waiting for it keeps the head small, and leaves room there for live writers.
+  const foldAt = Math.max(FOLD_NUMBERS.least, FOLD_NUMBERS.perSeries * stage.series.length);
+  let [written, unfolded] = [0, 0];
   try {
     for await (const { section, batch } of stage.batches()) {
       to.signal.throwIfAborted();
-      await (await to.create(names.get(section)!)).write(batch);
+      const database = await to.create(names.get(section)!);
+      await database.write(batch);
+      if ((unfolded += batch.rows.length) >= foldAt) {
+        await database.fold();
+        unfolded = 0;
+      }
       written += batch.rowCount;
       to.onProgress({ phase: 'writing', fraction: written / stage.totals.rows });
     }

@@ -9,7 +9,7 @@ import type { Source } from './source.ts';
 const BAD_ROWS_NAMED = 5;
 
 /** A batch is closed at this many numbers and characters, which bounds memory and the length of a log entry. */
-export const BATCH_SIZE = 200_000;
+export const BATCH_SIZE = 50_000;
 
 export class BadRows {
   count = 0;

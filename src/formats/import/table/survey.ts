@@ -39,6 +39,7 @@ export async function surveyTable(table: Table, time: TimeColumn, job: Job): Pro
   const byTime = new Map<number, Cells[]>();
   const found = { rows: 0, shortRows: 0, lastLine: 0, firstTime: '', lastTime: '' };
   let spent = 0;
+  let last: { text: string; key: number | undefined } = { text: '', key: undefined };
 
   for await (const { cells: rows, lines } of table.rows()) {
     while (columns.length < table.names.length) {
@@ -48,7 +49,8 @@ export async function surveyTable(table: Table, time: TimeColumn, job: Job): Pro
     for (let row = 0; row < rows.length; row++) {
       const [cells, line] = [rows[row]!, lines[row]!];
       const text = time.textOf(cells);
-      const key = time.survey.add(text, line);
+      if (text !== last.text) last = { text, key: time.survey.add(text, line) };
+      const { key } = last;
       if (key === undefined) continue;
       if (found.rows++ === 0) found.firstTime = text;
       found.lastTime = text;

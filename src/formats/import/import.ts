@@ -1,7 +1,5 @@
-import { mkdtemp, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import type { Readable } from 'node:stream';
+import pLimit from 'p-limit';
 import type { Database } from '../../engine/database.ts';
 import { pointsOf } from '../../model/batch.ts';
 import { InputError, quote, VarveError } from '../../model/errors.ts';
@@ -13,6 +11,7 @@ import type { ImportOptions } from './options.ts';
 import { countOverwrites } from './overwrites.ts';
 import { readFile } from './read.ts';
 import type { ImportProgress, ImportReport } from './report.ts';
+import { ScratchFiles } from './scratch-files.ts';
 import { Source } from './source.ts';
 import { kindOf, type Section, Stage } from './stage.ts';
 import { noRows } from './table/table.ts';
@@ -22,8 +21,11 @@ const PREVIEW_POINTS = 5;
 const FOLD_NUMBERS = { least: 750_000, perSeries: 2048 };
 const INFLUX_DEFAULT_POLICY = 'autogen';
 
+/** Imports share one thread, so more at once would only take more memory. The others wait on disk. */
+const inTurn = pLimit(3);
+
 /** Where an import goes. */
-export interface Destination {
+interface Destination {
   readonly defaultName: string;
   readonly now: number;
   readonly signal: AbortSignal;
@@ -123,7 +125,7 @@ async function previewOf(stage: Stage, zone: Zone): Promise<ImportReport['previe
 async function run(
   source: Source,
   stage: Stage,
-  folder: string,
+  scratch: ScratchFiles,
   options: ImportOptions,
   to: Destination,
 ): Promise<ImportReport> {
@@ -151,7 +153,7 @@ async function run(
 
   const names = databaseNames([...stage.sections.values()], options.db, to.defaultName);
   for (const [section, name] of names) checkTypes(section, await to.find(name));
-  const overwritten = await countOverwrites(stage, join(folder, 'bucket'), () => source.onRead(1));
+  const overwritten = await countOverwrites(stage, scratch, () => source.onRead(1));
   if (!options.dry_run) await write(stage, names, to);
   return {
     ...inferred,
@@ -174,14 +176,12 @@ async function run(
 /** Imports a file of any size. Nothing is written until all of it has been read and found good. */
 export async function importFile(upload: Readable, options: ImportOptions, to: Destination): Promise<ImportReport> {
   const tags = addedTags(options.add_tags);
-  const folder = await mkdtemp(join(tmpdir(), 'varve-import-'));
-  let stage: Stage | undefined;
+  const scratch = new ScratchFiles();
   try {
-    const source = await Source.save(upload, join(folder, 'upload'), options.encoding);
-    stage = await Stage.open(join(folder, 'batches'), options.measurement, tags);
-    return await run(source, stage, folder, options, to);
+    const source = await Source.save(upload, await scratch.open(), options.encoding);
+    const stage = new Stage(await scratch.open(), options.measurement, tags);
+    return await inTurn(() => run(source, stage, scratch, options, to));
   } finally {
-    await stage?.close();
-    await rm(folder, { recursive: true, force: true });
+    await scratch.close();
   }
 }

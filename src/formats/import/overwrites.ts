@@ -1,6 +1,6 @@
-import { appendFile, readFile, rm } from 'node:fs/promises';
 import { type Layout, ROW_HEADER } from '../../model/batch.ts';
 import { LIMITS } from '../../model/limits.ts';
+import { readPart, type ScratchFiles } from './scratch-files.ts';
 import type { Stage, StagedSeries } from './stage.ts';
 
 /** Rows compared in memory at once. */
@@ -47,11 +47,12 @@ function countIn(entries: Float64Array): number {
   return count;
 }
 
-/** Counts the rows that replace values of an earlier row, dealing those in doubt into files that start with `path`. */
-export async function countOverwrites(stage: Stage, path: string, onProgress: () => void): Promise<number> {
+/** Counts the rows that replace values of an earlier row, dealing those in doubt into files by their hash. */
+export async function countOverwrites(stage: Stage, scratch: ScratchFiles, onProgress: () => void): Promise<number> {
   const doubtful = stage.series.reduce((sum, { isOrdered, rows }) => sum + (isOrdered ? 0 : rows), 0);
   const buckets = Array.from({ length: Math.ceil(doubtful / BUCKET_ROWS) }, (): number[] => []);
   if (buckets.length === 0) return 0;
+  const files = await Promise.all(buckets.map(() => scratch.open()));
   for await (const { batch, series } of stage.batches()) {
     const { rows, layouts } = batch;
     const signatures = layouts.map((layout, n) => (series[n]!.isOrdered ? undefined : signatureOf(series[n]!, layout)));
@@ -61,13 +62,12 @@ export async function countOverwrites(stage: Stage, path: string, onProgress: ()
         buckets[hashOf(rows[at]!, signature.track) % buckets.length]!.push(rows[at]!, signature.track, signature.mask);
     }
     for (const [n, bucket] of buckets.entries())
-      await appendFile(`${path}${n}`, new Uint8Array(Float64Array.from(bucket.splice(0)).buffer));
+      await files[n]!.appendFile(new Uint8Array(Float64Array.from(bucket.splice(0)).buffer));
     onProgress();
   }
   let count = 0;
-  for (const n of buckets.keys()) {
-    count += countIn(new Float64Array(new Uint8Array(await readFile(`${path}${n}`)).buffer));
-    await rm(`${path}${n}`);
+  for (const file of files) {
+    count += countIn(new Float64Array((await readPart(file, 0, (await file.stat()).size)).buffer));
     onProgress();
   }
   return count;

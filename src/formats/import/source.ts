@@ -1,19 +1,18 @@
 import { isAscii, isUtf8 } from 'node:buffer';
-import { createReadStream, createWriteStream } from 'node:fs';
-import { open } from 'node:fs/promises';
-import type { Readable } from 'node:stream';
-import { pipeline } from 'node:stream/promises';
+import type { FileHandle } from 'node:fs/promises';
+import { pipeline, Readable } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import chardet from 'chardet';
 import iconv from 'iconv-lite';
 import { InputError, messageOf, quote, VarveError } from '../../model/errors.ts';
 import { LIMITS } from '../../model/limits.ts';
+import { readPart } from './scratch-files.ts';
 
 /** An import waits on disk while it is checked. Counted after decompression. */
-export const MAX_IMPORT_BYTES = 16 * 1024 ** 3;
+const MAX_IMPORT_BYTES = 16 * 1024 ** 3;
 /** Small enough that the strings cut from a chunk die young. */
 const CHUNK_BYTES = 64 * 1024;
-const GZIP_MAGIC = 0x1f8b;
+const GZIP_MAGIC = Buffer.of(0x1f, 0x8b);
 
 async function* limited(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
   let size = 0;
@@ -40,20 +39,17 @@ export class Source {
   onRead: (fraction: number) => void = () => {};
 
   private constructor(
-    private readonly path: string,
+    private readonly file: FileHandle,
     private readonly size: number,
     private readonly isGzip: boolean,
   ) {}
 
-  static async save(upload: Readable, path: string, encoding: string | undefined): Promise<Source> {
+  static async save(upload: Readable, file: FileHandle, encoding: string | undefined): Promise<Source> {
     if (encoding !== undefined && !iconv.encodingExists(encoding)) {
       throw new InputError('bad_encoding', `The encoding ${quote(encoding)} is unknown. Try utf-8 or windows-1252.`);
     }
-    await pipeline(limited(upload), createWriteStream(path));
-    const file = await open(path);
-    const [{ buffer }, { size }] = await Promise.all([file.read(Buffer.alloc(2), 0, 2, 0), file.stat()]);
-    await file.close();
-    const source = new Source(path, size, buffer.readUInt16BE() === GZIP_MAGIC);
+    for await (const chunk of limited(upload)) await file.appendFile(chunk);
+    const source = new Source(file, (await file.stat()).size, GZIP_MAGIC.equals(await readPart(file, 0, 2)));
     source.encoding = encoding ?? (await source.detectEncoding());
     for await (const text of source.text()) {
       source.headIsAll = source.head.length < LIMITS.lineBytes;
@@ -63,20 +59,23 @@ export class Source {
     return source;
   }
 
-  async *bytes(): AsyncGenerator<Buffer> {
-    const file = createReadStream(this.path, { highWaterMark: CHUNK_BYTES });
-    const gunzip = this.isGzip ? createGunzip({ chunkSize: CHUNK_BYTES }) : undefined;
-    if (gunzip) file.on('error', (error) => gunzip.destroy(error)).pipe(gunzip);
+  private async *bytes(): AsyncGenerator<Buffer> {
+    const { file, size } = this;
+    let position = 0;
+    async function* saved(): AsyncGenerator<Buffer> {
+      for (; position < size; position += CHUNK_BYTES) yield readPart(file, position, CHUNK_BYTES);
+    }
+    // As a stream, the next chunk is read while this one is parsed.
+    let chunks = Readable.from(saved(), { highWaterMark: 4 });
+    if (this.isGzip) chunks = pipeline(chunks, createGunzip({ chunkSize: CHUNK_BYTES }), () => {});
     try {
-      for await (const chunk of limited(gunzip ?? file)) {
-        this.onRead(file.bytesRead / this.size);
+      for await (const chunk of limited(chunks)) {
+        this.onRead(Math.min(1, position / size));
         yield chunk;
       }
     } catch (error) {
       if (!String((error as NodeJS.ErrnoException).code).startsWith('Z_')) throw error;
       throw new InputError('bad_gzip', `The gzip file is damaged or cut short (${messageOf(error)}). Fetch it again.`);
-    } finally {
-      file.destroy();
     }
   }
 

@@ -1,10 +1,11 @@
-import { type FileHandle, open } from 'node:fs/promises';
+import type { FileHandle } from 'node:fs/promises';
 import { deserialize, serialize } from 'node:v8';
 import { type Batch, checkedSeriesName, type FieldType, ROW_HEADER, type Shape } from '../../model/batch.ts';
 import { InputError, quote } from '../../model/errors.ts';
 import { LIMITS } from '../../model/limits.ts';
 import type { SeriesName, Tags } from '../../model/series-key.ts';
 import type { Origin, Piece } from './job.ts';
+import { readPart } from './scratch-files.ts';
 
 export function checkSeriesCount(count: number): void {
   if (count <= LIMITS.seriesPerDatabase) return;
@@ -17,7 +18,7 @@ export function kindOf(type: FieldType): string {
   return type === 'integer' || type === 'float' ? 'numbers' : `${type}s`;
 }
 
-export interface StagedField {
+interface StagedField {
   /** Its place among the fields of its measurement. */
   readonly index: number;
   readonly type: FieldType;
@@ -55,16 +56,12 @@ export class Stage {
   private readonly parts: { section: Section; bytes: number }[] = [];
   private renamed: string | undefined;
 
-  private constructor(
+  /** Every series gets `tags`, and `measurement` if it is given. */
+  constructor(
     private readonly file: FileHandle,
     private readonly measurement: string | undefined,
     private readonly tags: Tags,
   ) {}
-
-  /** Every series gets `tags`, and `measurement` if it is given. */
-  static async open(path: string, measurement: string | undefined, tags: Tags): Promise<Stage> {
-    return new Stage(await open(path, 'w+'), measurement, tags);
-  }
 
   async add({ batch, origin = {} }: Piece): Promise<void> {
     const { layouts, rows, rowCount, texts } = batch;
@@ -98,7 +95,7 @@ export class Stage {
       shapes: layouts.map(({ shape }) => shape),
     };
     const bytes = serialize(saved);
-    await this.file.writeFile(bytes);
+    await this.file.appendFile(bytes);
     this.parts.push({ section, bytes: bytes.length });
   }
 
@@ -106,7 +103,7 @@ export class Stage {
   async *batches(): AsyncGenerator<{ section: Section; batch: Batch; series: StagedSeries[] }> {
     let position = 0;
     for (const { section, bytes } of this.parts) {
-      const { buffer } = await this.file.read(Buffer.allocUnsafe(bytes), 0, bytes, position);
+      const buffer = await readPart(this.file, position, bytes);
       position += bytes;
       const { seriesIds, shapes, ...rest } = deserialize(buffer) as Saved;
       const series = seriesIds.map((id) => this.series[id]!);
@@ -116,10 +113,6 @@ export class Stage {
         batch: { ...rest, layouts: shapes.map((shape, n) => ({ series: series[n]!.name, shape })) },
       };
     }
-  }
-
-  close(): Promise<void> {
-    return this.file.close();
   }
 
   private admit(section: Section, given: SeriesName, shape: Shape): StagedSeries {

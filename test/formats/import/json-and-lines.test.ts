@@ -79,6 +79,7 @@ describe('importing line protocol', () => {
       assert.deepEqual((await load(`# a comment\nm v=1.125 ${A_S}${zeros}\r\nm v=2 ${B_S}${zeros}`)).points, POINTS);
     }
     await refused('m v=1 60', /--time-format/);
+    await refused(`m v=1 ${A_S}`, /--missing is for tables/, { missing: '1' });
   });
 
   it('names a bad line past the first chunk, and a line without a time', async () => {

@@ -34,6 +34,7 @@ describe('importing a table however it was saved', () => {
     'a row of groups above the header': `,Readings,\n${CLEAN}`,
     'rows of units below the header': `${HEADER}\nTS,degC,count\n,Avg,Tot\n${ROWS}`,
     'comments and empty rows among the data': CLEAN.replace('1200\n', '1200\n\n# restarted\n,,\n'),
+    'a row of widths below the header': `${HEADER}\n20d,14n,5s\n${ROWS}`,
     'a repeated header': CLEAN.replace('1200\n', `1200\n${HEADER}\n`),
     'totals and a footer': `${CLEAN}Total,17.75,1214\n\nSource: our logger\n`,
     'newest first': `${HEADER}\n${ROWS.trim().split('\n').toReversed().join('\n')}`,
@@ -72,6 +73,11 @@ describe('importing a table however it was saved', () => {
   it('keeps repeated and awkward names apart', async () => {
     const { points } = await load('timestamp,v,v,__proto__,time,0.5\n2024-01-15T00:00Z,1,2,3,x,4\n');
     assert.deepEqual(points, ['2024-01-15T00:00:00Z {"0.5":4,"__proto__":3,"time_2":"x","v":1,"v_2":2}']);
+  });
+
+  it('lines up a header that leaves out the row numbers', async () => {
+    const { points } = await load('"date","v"\n"1","2024-01-15",5\n');
+    assert.deepEqual(points, ['2024-01-15T00:00:00Z {"column1":1,"v":5}']);
   });
 
   it('takes the names from the top of a header of three rows', async () => {

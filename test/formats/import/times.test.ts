@@ -98,6 +98,7 @@ describe('importing times', () => {
 
     it('tells the repeated hour apart by row order', async () => {
       assert.equal(await valuesOf(local('01:00 02:00 02:00 03:00')), '23:00=0 00:00=1 01:00=2 02:00=3');
+      assert.equal(await valuesOf(local('02:30 02:45 02:00 02:15')), '00:30=0 00:45=1 01:00=2 01:15=3');
       assert.equal(await valuesOf(local('02:00 02:30 02:00 02:30')), '00:00=0 00:30=1 01:00=2 01:30=3');
       assert.equal(
         await valuesOf(local('03:00 02:30 02:00 02:30 02:00 01:30')),

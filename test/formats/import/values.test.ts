@@ -43,6 +43,7 @@ describe('importing values', () => {
     assert.equal((await valuesOf([...unclear, '1,234,567']))[0], 1234);
     await refused(fileOf(unclear), /Line 2: "1,234" .* --decimal/);
     assert.equal((await valuesOf(unclear, { decimal: 'comma' }))[0], 1.234);
+    assert.equal((await valuesOf([...unclear, ...unclear.map(() => '987')]))[0], 1234);
     await refused(fileOf(['1,5', '2,5', '3.5']), /Line 4: "3.5" .* decimal mark/);
     assert.match((await load('time;a;b\n2024-01-15;1.234;0,5')).points[0]!, /"a":1234,/);
     assert.match((await load('time,a\n2024-01-15,1.234')).points[0]!, /"a":1.234/);

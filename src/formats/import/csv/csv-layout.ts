@@ -1,7 +1,7 @@
 import { InputError, quote } from '../../../model/errors.ts';
 import type { Job } from '../job.ts';
 import { isMissing, writtenNumber } from '../table/cells.ts';
-import { noRows, SAMPLE_ROWS } from '../table/table.ts';
+import { checkColumnCount, noRows, SAMPLE_ROWS } from '../table/table.ts';
 import { StampReader } from '../time/stamps.ts';
 import { isWrittenTime, timeNameRank } from '../time/time-column.ts';
 import { type Dialect, isBlank, parseRows } from './csv-rows.ts';
@@ -57,6 +57,7 @@ class LayoutFinder {
     const dialect = { delimiter: this.delimiter(), newline: this.newline };
     const rows = this.rows(dialect, skip ?? 0);
     if (rows.length === 0) throw noRows();
+    for (const { cells } of rows) checkColumnCount(cells.length);
     if (
       rows.every(({ cells }) => cells.length < 2) ||
       (dialect.delimiter === ',' && /^\s*[[{]\s*["{]/.test(rows[1]?.cells[0] ?? ''))
@@ -79,9 +80,22 @@ class LayoutFinder {
     // Rows of units lie between the header and the data. One with a number where the data has one is data, if bad.
     const isData = (row: Row): boolean =>
       row === rows[start] || row.kinds.some((kind, n) => isValue(kind) && isValue(rows[start]!.kinds[n]));
+    // The tables of the US Geological Survey give each column's width and type there.
+    const isWidths = (row: Row): boolean => row.cells.every((cell) => /^\d+[sdn]\s*$/.test(cell));
     const below = header ? rows.slice(rows.indexOf(header) + 1) : rows.slice(start);
-    const body = below.slice(Math.max(0, below.findIndex(isData))).slice(0, SAMPLE_ROWS);
+    const body = below
+      .slice(
+        Math.max(
+          0,
+          below.findIndex((row) => isData(row) && !isWidths(row)),
+        ),
+      )
+      .slice(0, SAMPLE_ROWS);
     if (body.length === 0) throw noRows();
+    // R leaves the column of row numbers without a heading.
+    const isNumbered = ({ cells, kinds }: Row): boolean =>
+      cells.length === header!.cells.length + 1 && /^\d+$/.test(cells[0]!) && kinds[1] === 'time';
+    if (header && timeNameRank(header.cells[0]!) > 0 && body.every(isNumbered)) header.cells.unshift('');
     return { dialect, header, body };
   }
 

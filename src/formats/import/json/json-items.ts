@@ -111,7 +111,7 @@ function placesIn(value: Json | undefined, path: string, now: number): Place[] {
   const isColumn = (member: Json): boolean =>
     isKeyedByTime(member, now) || (Array.isArray(member) && member.every(isScalar));
   const columns = members.filter((member) => isColumn(member) && Object.values(member!).every(isScalar));
-  const size = Math.max(0, ...columns.map((column) => Object.keys(column!).length));
+  const size = columns.reduce<number>((most, column) => Math.max(most, Object.keys(column!).length), 0);
   // An object with a time is a row itself, unless that is only the time of the reply around the rows.
   const isRow = hasOwnTime(Object.entries(value));
   const below = Object.entries(value)

@@ -114,7 +114,8 @@ export class RecordMaker {
       else if (list.length > length / 2) columns.push([name, list]);
     };
     nested.forEach(collect);
-    for (let row = 0; row < Math.max(...columns.map(([, list]) => list.length)); row++) {
+    const rows = columns.reduce((most, [, list]) => Math.max(most, list.length), 0);
+    for (let row = 0; row < rows; row++) {
       const cells = [...shared];
       for (const [name, list] of columns) flatten(list[row] ?? null, name, cells, undefined, this.now);
       yield cells;

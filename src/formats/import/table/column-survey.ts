@@ -21,6 +21,9 @@ export class ColumnSurvey {
   readonly marks = { '.': 0, ',': 0 };
   /** The first number whose value depends on the mark. */
   unclear: Example | undefined;
+  unclears = 0;
+  /** Whole numbers from 1 to 999, written without any mark. */
+  smallIntegers = 0;
   firstWord: Example | undefined;
   isScaled = false;
   readonly units = new Map<string, number>();
@@ -39,11 +42,13 @@ export class ColumnSurvey {
     if (text === '' || this.isMarker(text)) return;
     if (this.words > 0 && this.distinctWords.has(text)) return this.addWord(text, line);
     const mark: DecimalMark = this.marks[','] > this.marks['.'] ? ',' : '.';
-    if (!Number.isNaN(plainNumber(text, mark))) {
+    const plain = plainNumber(text, mark);
+    if (!Number.isNaN(plain)) {
       const hasMark = text.includes(mark);
       if (!hasMark || this.marks[mark] > 0) {
         this.numbers++;
         if (hasMark) this.marks[mark]++;
+        else if (plain > 0 && plain < 1000) this.smallIntegers++;
         return;
       }
     }
@@ -54,7 +59,7 @@ export class ColumnSurvey {
       this.isScaled ||= number.isScaled;
       if (Number.isNaN(number[','])) this.marks['.']++;
       else if (Number.isNaN(number['.'])) this.marks[',']++;
-      else if (number['.'] !== number[',']) this.unclear ??= { text, line };
+      else if (number['.'] !== number[','] && this.unclears++ === 0) this.unclear = { text, line };
       const seen = this.units.get(number.unit) ?? 0;
       if (number.unit && (seen || this.units.size < MAX_UNITS)) this.units.set(number.unit, seen + 1);
     } else if (booleanOf(text) !== undefined) this.booleans++;

@@ -19,6 +19,7 @@ export interface Field {
 /** Fewer words than this among numbers are mistakes; more are the way of the file, and get a field of their own. */
 const HABITUAL_WORDS = 5;
 const SWITCH_STATES = /^(on|off|open|closed|home|not_home|idle)$/;
+const MANY_GROUPS = 20;
 /** Below this share of numbers, a column is text that sometimes looks like a number. */
 const LEAST_NUMBERS = 0.2;
 
@@ -142,7 +143,7 @@ export class FieldPlanner {
   private decimalOf(index: number): DecimalMark {
     const { decimal } = this.job.options;
     if (decimal) return decimal === ',' || decimal === 'comma' ? ',' : '.';
-    const { marks, unclear } = this.survey.columns[index]!;
+    const { marks, unclear, unclears, smallIntegers } = this.survey.columns[index]!;
     if (marks['.'] || marks[',']) return marks[','] > marks['.'] ? ',' : '.';
     if (!unclear) return '.';
     const numeric = this.survey.columns.filter((_, other) => this.typeOf(other) === 'number');
@@ -151,6 +152,8 @@ export class FieldPlanner {
     if (isPointLikely && this.table.inferred.format !== 'csv') return '.';
     if (hasPoint !== hasComma) return hasPoint ? '.' : ',';
     if (isPointLikely) return '.';
+    // Decimals that drop their zeros would not all have three digits, and ones that keep them would never be whole.
+    if (unclears >= MANY_GROUPS && smallIntegers >= MANY_GROUPS) return unclear.text.includes(',') ? '.' : ',';
     const cause = `${this.table.placeOf(unclear.line)}: ${quote(unclear.text)} in column ${quote(this.table.names[index])} is ambiguous`;
     throw new InputError(
       'ambiguous_decimal',

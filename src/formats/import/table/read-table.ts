@@ -55,8 +55,7 @@ export async function readTable(table: Table, job: Job): Promise<Reading> {
 
   const isRagged = survey.shortRows >= Math.max(HABITUAL_SHORT_ROWS.count, survey.rows * HABITUAL_SHORT_ROWS.share);
   const leastWidth = isRagged ? 0 : columns.findLastIndex(({ role }) => role !== 'empty') + 1;
-  const isNewestFirst = (format.read(survey.firstTime)?.time ?? 0) > (format.read(survey.lastTime)?.time ?? Infinity);
-  const clock = new LocalClock(zone, isNewestFirst);
+  const clock = new LocalClock(zone, survey.rises < 0);
   return {
     inferred: {
       ...table.inferred,

@@ -19,8 +19,8 @@ export interface Survey {
   readonly shortRows: number;
   /** What follows this line is a footer. */
   readonly lastLine: number;
-  readonly firstTime: string;
-  readonly lastTime: string;
+  /** How many more steps from row to row go forwards in time than backwards. */
+  readonly rises: number;
   /** For a sample of times, the rows that have each. */
   readonly rowsByTime: readonly (readonly Cells[])[];
 }
@@ -37,9 +37,9 @@ export async function surveyTable(table: Table, time: TimeColumn, job: Job): Pro
   const columns: ColumnSurvey[] = [];
   const others: number[] = [];
   const byTime = new Map<number, Cells[]>();
-  const found = { rows: 0, shortRows: 0, lastLine: 0, firstTime: '', lastTime: '' };
+  const found = { rows: 0, shortRows: 0, lastLine: 0, rises: 0 };
   let spent = 0;
-  let last: { text: string; key: number | undefined } = { text: '', key: undefined };
+  const last = { text: undefined as string | undefined, key: NaN };
 
   for await (const { cells: rows, lines } of table.rows()) {
     while (columns.length < table.names.length) {
@@ -49,11 +49,12 @@ export async function surveyTable(table: Table, time: TimeColumn, job: Job): Pro
     for (let row = 0; row < rows.length; row++) {
       const [cells, line] = [rows[row]!, lines[row]!];
       const text = time.textOf(cells);
-      if (text !== last.text) last = { text, key: time.survey.add(text, line) };
-      const { key } = last;
+      const key = text === last.text ? last.key : time.survey.add(text, line);
       if (key === undefined) continue;
-      if (found.rows++ === 0) found.firstTime = text;
-      found.lastTime = text;
+      found.rises += Math.sign(key - last.key) || 0;
+      last.text = text;
+      last.key = key;
+      found.rows++;
       found.lastLine = line;
       if (cells.length < (table.width ?? 0)) found.shortRows++;
       for (const index of others) columns[index]!.add(cellAt(cells, index), line);

@@ -37,7 +37,7 @@ export function addName(names: Set<string>, heading: string): string {
     heading
       .trim()
       .replace(/^#\s*/, '')
-      .replace(/\s*[\r\n]\s*/g, ' ') || `column${names.size + 1}`;
+      .replace(/[\r\n]+/g, ' ') || `column${names.size + 1}`;
   let name = base;
   for (let n = 2; names.has(name); n++) name = `${base}_${n}`;
   names.add(name);

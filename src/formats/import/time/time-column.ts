@@ -75,10 +75,10 @@ class Finder {
       const isNumber = this.isNumber(alone);
       const isWritten = this.isWritten(alone);
       const named = timeNameRank(name);
-      // Numbers need more than their looks: a time's name, or the first column and the size of a recent epoch count.
+      // Any large number looks like an epoch count, so that needs a time's name or the first column too.
       const isEpoch = isNumber && mostly(cells, (text) => /^1\d{9}(\d{3}){0,3}([.,]\d+)?$/.test(text));
       const isCompact = isWritten && cells[0]!.length >= 8;
-      const isSure = isNumber ? (isEpoch || isCompact) && (named > 0 || index === 0) : isWritten;
+      const isSure = isNumber ? isCompact || (isEpoch && (named > 0 || index === 0)) : isWritten;
       const isPossible = isNumber && (named === 2 || (isWritten && named > 0));
       if (!isSure && !isPossible) return [];
       const isDate = isWritten && cells.every((text) => this.stamps.read(text)?.ofDay === undefined);
@@ -105,18 +105,19 @@ class Finder {
   private withClock(date: number): TimeText {
     const names = this.table.names.map(plainName);
     const clock = names.findIndex((name, index) => {
-      const cells = this.cells({ textOf: (row) => row[index]?.trim() ?? '' });
-      const isNamed = CLOCK_NAME.test(name);
-      if (index === date || /sun|duration|elapsed|max|min|gust/.test(name)) return false;
-      if (mostly(cells, (text) => CLOCK.test(text) && /:|\.\d\d\./.test(text))) return isNamed || index === date + 1;
+      const isLikely = CLOCK_NAME.test(name) || index === date + 1;
+      if (!isLikely || index === date || /sun|duration|elapsed|max|min|gust/.test(name)) return false;
+      const cells = this.cells(joinedTime(this.table, [index]));
+      if (mostly(cells, (text) => CLOCK.test(text) && /:|\.\d\d\./.test(text))) return true;
       const isExact = /^(time|uhrzeit|zeit|hora|heure|hour( ending| of day)?|hr|he|hh ?(mm)? ?(ss)?)$/.test(name);
       return isExact && mostly(cells, (text) => /^(\d{1,6}|\d\d?\.[0-5]\d|\d\d? ?[ap]m)$/i.test(text));
     });
     const minute = /^(hour|hr|hh)$/.test(names[clock] ?? '') ? names.findIndex((name) => /^minutes?$/.test(name)) : -1;
-    return joinedTime(
+    const joined = joinedTime(
       this.table,
       [date, clock, minute].filter((index) => index >= 0),
     );
+    return this.isWritten(joined) ? joined : joinedTime(this.table, [date]);
   }
 }
 

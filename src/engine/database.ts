@@ -43,7 +43,7 @@ export class Database {
     this.id = listing.id;
     this.follower = new Follower(source, replica, (entry) => this.applied(entry));
     this.folder = new Folder(host, this.id, source.log, this.follower, () => !this.dropped);
-    this.writer = new Writer(this.follower, host.clock, () => (this.folder.isFull ? this.waitForRoom() : undefined));
+    this.writer = new Writer(this.follower, host, () => (this.folder.isFull ? this.waitForRoom() : undefined));
   }
 
   static async open(host: Host, listing: Listing, log: Log): Promise<Database> {

@@ -1,8 +1,7 @@
-import { rm } from 'node:fs/promises';
 import path from 'node:path';
 import type { Logger } from 'pino';
 import { DATABASES_KEY } from '../documents/keys.ts';
-import { ConflictError, messageOf, NotFoundError, quote, UnavailableError } from '../model/errors.ts';
+import { ConflictError, DamagedError, messageOf, NotFoundError, quote, UnavailableError } from '../model/errors.ts';
 import { loadViews } from '../rollup/load-views.ts';
 import type { View } from '../rollup/view.ts';
 import type { Store } from '../store/store.ts';
@@ -101,6 +100,7 @@ export class Engine {
     for (const { name, loadError } of loaded) if (loadError) engine.report(`The view ${quote(name)}`, loadError);
     try {
       await engine.databases();
+      await engine.checkListIsWhole();
     } catch (error) {
       await engine.close();
       throw error;
@@ -201,6 +201,16 @@ export class Engine {
     await this.store.close();
   }
 
+  /** LevelDB takes a document with a damaged key for absent, and an absent list would pass for an empty service. */
+  private async checkListIsWhole(): Promise<void> {
+    const { logDirectory } = this.options;
+    const unlisted = (logDirectory === undefined ? [] : await FileLog.databasesIn(logDirectory)).find(
+      (id) => id > this.list.lastId,
+    );
+    if (unlisted !== undefined)
+      throw new DamagedError(DATABASES_KEY, `it lacks database ${unlisted}, which has a log in ${logDirectory}`);
+  }
+
   private report(what: string, error: unknown): void {
     if (this.isClosed) return;
     const message = `${what} failed: ${messageOf(error)}`;
@@ -229,8 +239,9 @@ export class Engine {
   }
 
   logOf({ id }: Listing): Log | Promise<Log> {
-    const { logDirectory } = this.options;
-    if (logDirectory !== undefined && !this.store.shared) return FileLog.open(path.resolve(logDirectory, String(id)));
+    const { logDirectory, logger } = this.options;
+    if (logDirectory !== undefined && !this.store.shared)
+      return FileLog.open(path.resolve(logDirectory, String(id)), (message) => logger?.warn(message));
     return new StoreLog(this.store, id, this.host.tuning.retryMs);
   }
 
@@ -264,13 +275,12 @@ export class Engine {
   }
 
   private async purgeDropped(): Promise<void> {
-    const { store, options } = this;
+    const { store } = this;
     await this.closeDropped();
     for (const listing of this.list.dropped) {
       const { id, zone } = listing;
       await purgeDatabase({ store, log: await this.logOf(listing), database: id, zone }, this.clock());
-      if (options.logDirectory !== undefined)
-        await rm(path.resolve(options.logDirectory, String(id)), { recursive: true, force: true });
+
       await this.changeList((list) => ({ ...list, dropped: list.dropped.filter((other) => other.id !== id) }));
       await store.compact?.();
     }

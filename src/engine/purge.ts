@@ -31,7 +31,7 @@ export async function purgeDatabase({ store, log, database, zone }: LogSource, n
     const series = { measurement: '', tags: {}, fields: [], types: [], database, id };
     return removeTrees({ store, calendar, series, job: { database, now } }, [ROOT_PERIOD], Number.MAX_SAFE_INTEGER);
   });
-  await log.trim(state.trimmed, last);
+  await (log.erase?.() ?? log.trim(state.trimmed, last));
   for (const key of [...state.pages.map((name) => catalogKey(database, name)), stateKey(database)]) {
     const stored = await store.get(key);
     if (stored) await store.remove(key, stored.version);

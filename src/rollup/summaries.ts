@@ -48,7 +48,7 @@ function upperHalf(value: number): number {
 }
 
 /** A counter that falls has restarted from zero. */
-function counterStep(from: number, to: number): number {
+export function counterStep(from: number, to: number): number {
   return to >= from ? to - from : to;
 }
 

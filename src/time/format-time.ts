@@ -3,12 +3,17 @@ import type { Zone } from './zone.ts';
 
 const TWO_DIGITS = Array.from({ length: 60 }, (_, n) => String(n).padStart(2, '0'));
 
-let lastDay = { start: NaN, text: '' };
+/** By day number. Printing a date is slow, and rows come in runs of one date or as days that others ask for too. */
+const dateTexts = new Map<number, string>();
+const MAX_DATE_TEXTS = 20_000;
 
-/** Rows come in runs of one date, so the last answer is kept. */
 function dateText(start: number): string {
-  if (start !== lastDay.start) lastDay = { start, text: new Date(start / MS).toISOString().slice(0, -14) };
-  return lastDay.text;
+  const day = (start / DAY) | 0;
+  let text = dateTexts.get(day);
+  if (text !== undefined) return text;
+  if (dateTexts.size >= MAX_DATE_TEXTS) dateTexts.clear();
+  dateTexts.set(day, (text = new Date(start / MS).toISOString().slice(0, -14)));
+  return text;
 }
 
 function clockText(ofDay: number): string {

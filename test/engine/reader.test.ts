@@ -134,12 +134,17 @@ async function run(seed) {
       got.view.rows,
       bucketsOf('a', got.view.cut).map(([start, points]) => ({ start, summary: points.map(([time]) => time / 1000) })),
     );
-    const living = pointsOf(field, range).filter(([time]) => !isRetired(time));
+    // Expired points stay until the next fold, but each is either living or sealed.
+    const living = pointsOf(field, range).filter(([time]) => !got.sealed.some(({ period }) => within(period, time)));
+    if (db.checkpoint === db.position) assert.ok(!living.some(([time]) => isRetired(time)));
     assert.deepEqual(
       Array.from(got.points.times, (time, n) => [time, got.points.values[n]]),
       fromEnd ? living.slice(-limit) : living.slice(0, limit),
     );
-    for (const { period, count } of got.sealed) assert.equal(count, pointsOf(field, period).length);
+    for (const { period, count } of got.sealed) {
+      assert.ok(isRetired(period.start));
+      assert.equal(count, pointsOf(field, period).length);
+    }
     if (isRetired(at)) return;
     const pair = (point) => point && [point.time, point.value];
     assert.deepEqual(pair(got.before), pointsOf(field, { start: -Infinity, end: at }).at(-1));

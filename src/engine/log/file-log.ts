@@ -1,4 +1,4 @@
-import { constants } from 'node:fs';
+import { constants, existsSync } from 'node:fs';
 import { type FileHandle, mkdir, open, readdir, readFile, rm } from 'node:fs/promises';
 import path from 'node:path';
 import { crc32 } from 'node:zlib';
@@ -62,9 +62,10 @@ export class FileLog implements Log {
   private constructor(
     private readonly directory: string,
     private starts: number[],
+    private readonly warn: (message: string) => void,
   ) {}
 
-  static async open(directory: string): Promise<FileLog> {
+  static async open(directory: string, warn: (message: string) => void): Promise<FileLog> {
     const created = await mkdir(directory, { recursive: true });
     for (let made = directory; created && made.length >= created.length; made = path.dirname(made)) {
       await syncDirectory(path.dirname(made));
@@ -73,7 +74,13 @@ export class FileLog implements Log {
     return new FileLog(
       directory,
       starts.toSorted((a, b) => a - b),
+      warn,
     );
+  }
+
+  /** The ids of the databases that have a log under `root`. */
+  static async databasesIn(root: string): Promise<number[]> {
+    return existsSync(root) ? (await readdir(root)).map(Number).filter(Number.isInteger) : [];
   }
 
   async *readFrom(position: number): AsyncGenerator<Entry> {
@@ -89,7 +96,11 @@ export class FileLog implements Log {
       for (let at = 0, current = start; current < Math.min(end, next ?? Infinity); current++) {
         const bytes = framedAt(file, at, current);
         if (!bytes || (current >= position && !isWholeEntry(bytes))) {
-          if (next === undefined && !hasLaterEntry(file, at, current)) break;
+          if (next === undefined && !hasLaterEntry(file, at, current)) {
+            if (file.subarray(at).some(Boolean))
+              this.warn(`${name} ends in part of entry ${current}, as a crash leaves it. That part is ignored.`);
+            break;
+          }
           throw new DamagedError(name, `entry ${current} cannot be read, though later ones were written`);
         }
         at += FRAME_BYTES + bytes.length;
@@ -134,12 +145,18 @@ export class FileLog implements Log {
 
   trim(_after: number, upTo: number): Promise<void> {
     return this.inTurn(async () => {
-      if (this.last <= upTo) await this.closeFile();
-      while (this.starts.length > 0 && (this.starts[1] ?? this.last + 1) <= upTo + 1) {
+      // One file always stays, if only as a name: it gives away a store that has lost its checkpoint.
+      if (this.last <= upTo && this.starts.at(-1) !== upTo + 1) await this.startFile(upTo + 1);
+      while (this.starts.length > 1 && this.starts[1]! <= upTo + 1) {
         await rm(this.fileOf(this.starts[0]!), { force: true });
         this.starts.shift();
       }
     });
+  }
+
+  async erase(): Promise<void> {
+    await this.close();
+    await rm(this.directory, { recursive: true, force: true });
   }
 
   close(): Promise<void> {

@@ -10,5 +10,7 @@ export interface Log {
   seal?(): void;
   /** Removes entries in `(after, upTo]`. It may keep some. */
   trim(after: number, upTo: number): Promise<void>;
+  /** Removes all of it, where that takes more than trimming. */
+  erase?(): Promise<void>;
   close?(): Promise<void>;
 }

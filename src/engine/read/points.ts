@@ -1,5 +1,6 @@
+import type { Leaf } from '../../documents/document.ts';
 import { type Column, concatColumns, mergeColumns, sliceColumn } from '../../model/column.ts';
-import { covers, overlaps } from '../../model/range.ts';
+import { covers, intersect, overlaps, type Range } from '../../model/range.ts';
 import { Stat, type Summaries } from '../../rollup/summaries.ts';
 import { gatherField } from '../head/gather.ts';
 import type { TreeNode } from './tree.ts';
@@ -36,6 +37,8 @@ export function readPoints(
   const { range, series } = walk;
   const parts: Column[] = [];
   let count = 0;
+  // Until an expiry is folded, its points are still there and its summaries are not.
+  const sealed = walk.awaits('expire') ? [] : series.retired;
   const visit = (node: TreeNode): boolean => {
     const { content } = node;
     if (content.type === 'leaf') {
@@ -45,7 +48,7 @@ export function readPoints(
     }
     const stats = node.stats(field);
     return someRow(walk, stats, fromEnd, (row) => {
-      if (series.retired.some((stretch) => covers(stretch, spanOf(stats!, row)))) return false;
+      if (sealed.some((stretch) => covers(stretch, spanOf(stats!, row)))) return false;
       const child = walk.child(node, row);
       // While documents are being loaded, their counts keep a limited read from asking for all of them.
       return child ? visit(child) : (count += stats!.get(row, Stat.Count)) >= limit;
@@ -88,6 +91,17 @@ export function readEdge(walk: Walk, field: number, fromEnd: boolean): Neighbour
     if (!best || point.time > best.time === fromEnd) best = point;
     return true;
   };
+  const visitLiving = (node: TreeNode, leaf: Leaf): boolean => {
+    const decode = (window: Range): boolean => offer(edgeOfColumn(walk.pointsIn(leaf, field, window), fromEnd));
+    const derived = node.derived[field];
+    if (!derived) return decode(range);
+    return someRow(
+      walk,
+      derived,
+      fromEnd,
+      (row) => offer(edgeOfRow(derived, row, fromEnd)) || decode(intersect(range, spanOf(derived, row))),
+    );
+  };
   const visit = (node: TreeNode | undefined): boolean => {
     if (!node) return true;
     const { content } = node;
@@ -96,7 +110,7 @@ export function readEdge(walk: Walk, field: number, fromEnd: boolean): Neighbour
       if (offer(edgeOfRow(stats!, row, fromEnd))) return true;
       return content.type === 'leaf' ? offer(edgeOfRow(stats!, row, !fromEnd)) : visit(walk.child(node, row));
     });
-    return (content.type === 'leaf' && offer(edgeOfColumn(walk.pointsIn(content, field, range), fromEnd))) || inRows;
+    return (content.type === 'leaf' && visitLiving(node, content)) || inRows;
   };
   visit(walk.root());
   const beyond = !best

@@ -53,11 +53,6 @@ export class ViewWalk extends Walk {
     return { rows, cut: this.cut, missing: this.missing };
   }
 
-  /** A pending rebuild follows a rename, which may have changed the tags that the view reads. */
-  private get awaitsRebuild(): boolean {
-    return this.loader.replica.head.edits.get(this.series.id)?.some((edit) => edit.kind === 'rebuild') ?? false;
-  }
-
   private isWanted(period: Period): boolean {
     return overlaps(period, this.range) && !this.isDeleted(period);
   }
@@ -68,7 +63,8 @@ export class ViewWalk extends Walk {
     if (content.type === 'leaf') return this.visitLeaf(node, content);
     content.table.periods.forEach((period, row) => {
       if (!this.isWanted(period)) return;
-      const cell = this.awaitsRebuild ? UNBUILT : cellOf({ table: content.table, row }, this.view.id);
+      // A rebuild may follow a rename, which changes the tags that the view reads.
+      const cell = this.awaits('rebuild') ? UNBUILT : cellOf({ table: content.table, row }, this.view.id);
       if (!this.tryToAdd(period, cell)) this.visit(this.child(node, row));
     });
   }

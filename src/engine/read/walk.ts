@@ -5,6 +5,7 @@ import { DamagedError } from '../../model/errors.ts';
 import { covers, overlaps, type Range } from '../../model/range.ts';
 import { Stat, type Summaries } from '../../rollup/summaries.ts';
 import { deletesOf } from '../head/find-rows.ts';
+import type { Edit } from '../log/entry.ts';
 import type { Series } from '../series.ts';
 import type { Loader } from './loader.ts';
 import type { TreeNode } from './tree.ts';
@@ -31,6 +32,11 @@ export class Walk {
 
   child(node: TreeNode, row: number): TreeNode | undefined {
     return this.checked(this.loader.child(node, row));
+  }
+
+  /** Whether the head has an edit of that kind for the series. */
+  awaits(kind: Edit['kind']): boolean {
+    return this.loader.replica.head.edits.get(this.series.id)?.some((edit) => edit.kind === kind) ?? false;
   }
 
   isDeleted(period: Range): boolean {

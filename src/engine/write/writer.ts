@@ -1,7 +1,7 @@
 import type { Batch } from '../../model/batch.ts';
 import { UnavailableError } from '../../model/errors.ts';
-import type { Clock } from '../../time/units.ts';
 import type { Follower } from '../follower.ts';
+import type { Host } from '../host.ts';
 import { addChange, type Change } from './change.ts';
 import { Draft, type Refusal } from './draft.ts';
 
@@ -32,7 +32,7 @@ export class Writer {
 
   constructor(
     private readonly follower: Follower,
-    private readonly clock: Clock,
+    private readonly host: Pick<Host, 'clock' | 'report'>,
     /** Resolves once the head has room for more points; absent if it has now. */
     private readonly roomInHead: () => Promise<void> | undefined,
   ) {}
@@ -81,7 +81,10 @@ export class Writer {
         continue;
       }
       const group = this.takeGroup();
-      await this.writeGroup(group).catch((error: unknown) => group.forEach((request) => request.reject(error)));
+      await this.writeGroup(group).catch((error: unknown) => {
+        this.host.report('Writing to the log', error);
+        for (const request of group) request.reject(error);
+      });
     }
     this.working = undefined;
   }
@@ -107,7 +110,7 @@ export class Writer {
         }
       });
       // A change that threw may have left part of itself in the draft; it is alone there.
-      const entry = outcomes.some(Array.isArray) ? draft.finish(this.clock()) : undefined;
+      const entry = outcomes.some(Array.isArray) ? draft.finish(this.host.clock()) : undefined;
       const position = draft.replica.position + (entry ? 1 : 0);
       if (entry && !(await follower.append(position, entry))) continue;
       return outcomes.forEach((outcome, n) => {

@@ -129,8 +129,8 @@ export function declare(command: Command): void {
     );
   setter
     .option('--measurement <name>', 'only this measurement')
-    .option('--where <tag=value>', 'only series with this tag; may be repeated', (pair, pairs: string[] = []) => [
-      ...pairs,
+    .option('--where <tag=value>', 'only series with this tag; may be repeated', (pair, pairs?: string[]) => [
+      ...(pairs ?? []),
       pair,
     ])
     .option('--archive', "write each day's points to a file before they go")

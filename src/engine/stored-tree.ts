@@ -21,12 +21,26 @@ export interface Visit {
 }
 
 /**
- * A folded series' documents as the store has them, parents first, while folds go on. A child may be newer than its parent,
- * as after a crash. Where a fold has unlisted one meanwhile, the parent and all beneath it come again.
+ * A folded series' documents as the store has them, parents first, while folds go on. A child may be newer than its
+ * parent, as after a crash. Where a fold has unlisted one meanwhile, the parent and all beneath it come again.
  */
 export async function* storedTree(store: Store, db: Database, series: number): AsyncGenerator<Visit | DamagedError> {
-  /** Ends with false if the document is not the one that its parent lists. */
-  async function* visit(period: Period, parent?: ParentRow): AsyncGenerator<Visit | DamagedError, boolean> {
+  const keyOf = (period: Period): string => periodKey(db.id, series, period, db.calendar.zone);
+
+  /** Whether each period of a path from the root is now listed by the one before it. */
+  async function isListed(path: readonly Period[]): Promise<boolean> {
+    for (const [depth, period] of path.slice(0, -1).entries()) {
+      const stored = await store.get(keyOf(period));
+      const content = stored && decodeDocument(keyOf(period), stored.bytes, store.encoding).content;
+      if (content?.type !== 'branch' || !content.table.periods.some(({ start }) => start === path[depth + 1]!.start))
+        return false;
+    }
+    return true;
+  }
+
+  /** Ends with false if the last document of the path is not the one that its parent's row describes. */
+  async function* visit(path: readonly Period[], parent?: ParentRow): AsyncGenerator<Visit | DamagedError, boolean> {
+    const period = path.at(-1)!;
     const key = keyOf(period);
     for (let stored = await store.get(key); stored;) {
       let document;
@@ -45,10 +59,12 @@ export async function* storedTree(store: Store, db: Database, series: number): A
       const table = decoded(content.table);
       const missing: Period[] = [];
       for (const [row, child] of table.periods.entries()) {
-        if (!(yield* visit(child, { table, row, position: content.links[row]!.position }))) missing.push(child);
+        if (!(yield* visit([...path, child], { table, row, position: content.links[row]!.position })))
+          missing.push(child);
       }
       if (missing.length === 0) return true;
-      // A fold unlists a document before it removes it.
+      // A fold unlists the top of a subtree, and then removes it from the bottom up.
+      if (!(await isListed(path))) return false;
       const { version } = stored;
       stored = await store.get(key);
       if (stored?.version !== version) continue;
@@ -57,6 +73,6 @@ export async function* storedTree(store: Store, db: Database, series: number): A
     }
     return false;
   }
-  const keyOf = (period: Period): string => periodKey(db.id, series, period, db.calendar.zone);
-  if (!(yield* visit(ROOT_PERIOD))) yield new DamagedError(keyOf(ROOT_PERIOD), 'it is missing');
+
+  if (!(yield* visit([ROOT_PERIOD]))) yield new DamagedError(keyOf(ROOT_PERIOD), 'it is missing');
 }

@@ -59,7 +59,9 @@ function isSimilar(a: unknown, b: unknown): boolean {
   if (typeof a === 'number' && typeof b === 'number') return isClose(a, b, 1000 * Math.max(1, Math.abs(a)));
   if (typeof a !== 'object' || typeof b !== 'object' || !a || !b) return a === b;
   const entriesOf = (value: object): unknown[] =>
-    Symbol.iterator in value ? [...(value as Iterable<unknown>)] : Object.entries(value).toSorted();
+    Symbol.iterator in value
+      ? [...(value as Iterable<unknown>)]
+      : Object.entries(value).toSorted(([x], [y]) => (x < y ? -1 : 1));
   const [left, right] = [entriesOf(a), entriesOf(b)];
   return left.length === right.length && left.every((entry, n) => isSimilar(entry, right[n]));
 }

@@ -4,6 +4,8 @@ import type { Series } from '../engine/catalog.ts';
 import type { Database } from '../engine/database.ts';
 import { lineFormatter } from '../formats/line-protocol/format.ts';
 import type { Column } from '../model/column.ts';
+import { DamagedError } from '../model/errors.ts';
+import { formatDate } from '../time/format-time.ts';
 import { HOUR } from '../time/units.ts';
 import { ArchiveError, type Block, readArchive, writeArchive } from './archive-file.ts';
 import type { ArchiveFolder } from './archive-folder.ts';
@@ -49,6 +51,8 @@ function* eachLine(format: ReturnType<typeof lineFormatter>, { times, values }: 
 /** Writes one database's archive, under the policies that it had when this was made. */
 export class Archiver {
   filesWritten = 0;
+  /** Why a day could not be read. That does not hold up the other days. */
+  readonly damage = new Map<Day, string>();
   private readonly series: readonly Series[];
   private readonly scope: number;
 
@@ -113,6 +117,16 @@ export class Archiver {
 
   /** Gives the file if it has become the day's newest. */
   private async write(day: Day): Promise<string | undefined> {
+    try {
+      return this.damage.has(day) ? undefined : await this.replaceFile(day);
+    } catch (error) {
+      if (!(error instanceof DamagedError)) throw error;
+      this.damage.set(day, `${formatDate(day.start, this.db.calendar.zone)} cannot be archived: ${error.message}`);
+      return undefined;
+    }
+  }
+
+  private async replaceFile(day: Day): Promise<string | undefined> {
     const { db, scope } = this;
     const key = String(day.start);
     const before = archivedOf(db, day);

@@ -27,6 +27,10 @@ export interface Tally {
   readonly blocked: string[];
 }
 
+export function noteBlocked({ blocked }: Tally, reason: string): void {
+  if (blocked.length < MAX_BLOCKED_SHOWN) blocked.push(reason);
+}
+
 interface Slice {
   readonly terms: Terms;
   readonly level: Level;
@@ -81,14 +85,14 @@ export class Expirer {
     for (const [index, result] of found.entries()) {
       if (result.isComplete) continue;
       this.unfinished.add(slice.series[index]!.id);
-      if (result.blocked && this.tally.blocked.length < MAX_BLOCKED_SHOWN) this.tally.blocked.push(result.blocked);
+      if (result.blocked) noteBlocked(this.tally, result.blocked);
     }
     const items = found.flatMap((result) => result.items).filter((item) => !this.waitsForFlow(item));
     if (items.length === 0) return;
     const basis = Math.max(...slice.periods.map((period) => period.position));
     if (db.checkpoint < basis) await db.fold();
     const isArchived = slice.terms.archive && slice.level === 'raw';
-    if (isArchived) await this.prove(items);
+    if (isArchived) await this.prove(items, slice.periods);
 
     for (const some of slicesOf(items, VALUES_PER_ENTRY, (item) => item.values)) {
       let taken: Item[] = [];
@@ -159,15 +163,16 @@ export class Expirer {
     return true;
   }
 
-  private async prove(items: readonly Item[]): Promise<void> {
+  /** The proofs are kept while slices are of the same days, so that a file is read back once. */
+  private async prove(items: readonly Item[], periods: readonly DuePeriod[]): Promise<void> {
     const wanted = new Map<Day, Map<number, number>>();
     for (const { series, period, values } of items) {
       const day = period.days[0]!;
       wanted.set(day, (wanted.get(day) ?? new Map<number, number>()).set(series.id, values));
     }
-    const proofs = new Map<Day, Proof | undefined>();
-    for (const [day, counts] of wanted) proofs.set(day, await this.archiver.prove(day, counts, this.proofs.get(day)));
-    this.proofs = proofs;
+    this.proofs = new Map(periods.flatMap(({ days }) => days).map((day) => [day, this.proofs.get(day)]));
+    for (const [day, counts] of wanted)
+      this.proofs.set(day, await this.archiver.prove(day, counts, this.proofs.get(day)));
   }
 
   /** Runs at the moment of the commit, so that a longer policy, a rename or a new flow in between rescues the detail. */

@@ -8,7 +8,7 @@ import type { ArchiveFolder } from './archive-folder.ts';
 import { SERIES_PER_SLICE, slicesOf } from './counts.ts';
 import { type Day, daysOf, RESTORES } from './days.ts';
 import { cutoffsOf, type DuePeriod, duePeriods, reprieveOf, RESTORE_HOLD } from './due.ts';
-import { Expirer, type Tally } from './expirer.ts';
+import { Expirer, noteBlocked, type Tally } from './expirer.ts';
 import { governor, POLICIES, type Terms } from './policies.ts';
 
 const PERIODS_PER_SLICE = 32;
@@ -125,6 +125,7 @@ export async function runPass(db: Database, options: PassOptions, report: PassRe
   await attempt(archiver.writePending(days, now, options));
   for (const cohort of cohortsOf(db)) await attempt(expireCohort(cohort));
   settledByDatabase.set(db, settledNow);
+  for (const reason of archiver.damage.values()) noteBlocked(report, reason);
   report.archivedFiles += archiver.filesWritten;
   if (failures.length > 0) throw failures[0];
   await forgetOldRestores(db, now);

@@ -96,6 +96,8 @@ export class Retention {
       }, delayMs).unref();
     };
     schedule(FIRST_PASS_MS);
+    // However short this run is, the next one can tell a jump. The first pass reports a failure.
+    this.oneAtATime(() => this.clock.now()).catch(() => undefined);
   }
 
   /** Ends a pass or a restore at its next slice. */

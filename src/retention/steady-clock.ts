@@ -1,3 +1,5 @@
+import { decodePlain, encodePlain } from '../documents/envelope.ts';
+import { writeOver } from '../engine/plain-documents.ts';
 import type { Store } from '../store/store.ts';
 import { type Clock, DAY, HOUR, MS } from '../time/units.ts';
 
@@ -40,14 +42,13 @@ export class SteadyClock {
     const [system, at] = [this.system(), this.monotonic()];
     let reading: Reading = { time: system, doubtedFor: 0 };
     if (stored && !believeSystem) {
-      const before = JSON.parse(Buffer.from(stored.bytes).toString()) as Reading;
+      const before = decodePlain(KEY, stored.bytes, this.store.encoding) as Reading;
       // Time that another instance has counted meanwhile must not count twice.
       const elapsed = this.last?.time === before.time ? at - this.last.at : 0;
       const steady = { time: before.time + elapsed, doubtedFor: before.doubtedFor ? before.doubtedFor + elapsed : 1 };
       if (Math.abs(system - steady.time) > TOLERANCE && steady.doubtedFor < PROBATION) reading = steady;
     }
-    const bytes = Buffer.from(JSON.stringify(reading));
-    await (stored ? this.store.replace(KEY, bytes, stored.version) : this.store.insert(KEY, bytes));
+    await writeOver(this.store, KEY, stored, encodePlain(reading, this.store.encoding));
     this.last = { ...reading, at };
     return Math.min(system, reading.time);
   }

@@ -88,7 +88,8 @@ export function apply(calendar: Calendar, before: State, entry: Entry, position:
     series.set(id, { ...series.get(id)!, values: update(series.get(id)!.values) });
   };
   for (const [table, key, value] of entry.records) {
-    if (table === 'policies') void (value ? policies.set(key, value as Policy) : policies.delete(key));
+    if (table === 'policies' && value) policies.set(key, value as Policy);
+    else if (table === 'policies') policies.delete(key);
     if (table !== 'series') continue;
     const record = value as SeriesRecord | null;
     if (!record) dropped.push(+key);

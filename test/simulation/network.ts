@@ -46,6 +46,8 @@ export class Network {
   operations = 0;
   /** Kills the process just before this operation, and so just after the one before has taken effect. */
   crashAt?: number;
+  /** Operations that match are held up far more often, which opens windows that chance alone would hardly hit. */
+  weakSpot?: RegExp;
   readonly injected = { failure: 0, lateCommit: 0, pause: 0, delay: 0, crash: 0 };
   private events: Event[] = [];
 
@@ -128,7 +130,8 @@ export class Network {
       if (process.isDead) return;
       const post = (run: () => unknown) => {
         if (this.strikes('pause')) process.pausedUntil = this.later();
-        this.events.push({ process, notBefore: this.strikes('delay') ? this.later() : 0, run });
+        const isHeld = this.strikes('delay') || (this.weakSpot?.test(what) && this.random.chance(0.15));
+        this.events.push({ process, notBefore: isHeld ? this.later() : 0, run });
       };
       const apply = async (note = '') => {
         const result = await work();

@@ -12,6 +12,15 @@ import { type Faults, NO_FAULTS, type Process, settle } from './network.ts';
 import { DATABASE, World } from './world.ts';
 
 const MAX_STEPS = 400_000;
+const WEAK_SPOTS = [
+  undefined,
+  /^get catalog/,
+  /^get series/,
+  /^get (year|month)/,
+  /^replace series/,
+  /^(read|write) /,
+  /^read /,
+];
 const TRACE_LINES_SHOWN = Number(process.env.SIMULATION_TRACE ?? 0);
 
 export interface Scenario {
@@ -60,7 +69,10 @@ async function runInstances(world: World, count: number, actions: number) {
   const weights = { ...ACTIONS };
   for (const action of Object.keys(weights) as (keyof typeof weights)[])
     weights[action] *= random.pick(action === 'write' ? [1, 2] : [0, 1, 1, 1, 3]);
-  const tolerate = (error: unknown) => void (isExpected(error) || world.failures.push(error));
+  const tolerate = (error: unknown) => {
+    if (!isExpected(error)) world.failures.push(error);
+    return undefined;
+  };
 
   const start = (name: string) => {
     const process: Process = { name, isDead: false, pausedUntil: 0 };
@@ -69,7 +81,7 @@ async function runInstances(world: World, count: number, actions: number) {
       let db;
       while (!db) {
         await network.wait(process, random.below(20));
-        instance.engine = (await world.openEngine(network.storeFor(process, world.store)).catch(tolerate)) ?? undefined;
+        instance.engine = await world.openEngine(network.storeFor(process, world.store)).catch(tolerate);
         db = await instance.engine?.database(DATABASE).catch(tolerate);
       }
       const serve = async (client: Client) => {
@@ -92,7 +104,7 @@ async function runInstances(world: World, count: number, actions: number) {
   const instances = Array.from({ length: count }, (_, n) => start(`#${n + 1}`));
   const restart = () => instances.forEach(({ process }, n) => process.isDead && (instances[n] = start(process.name)));
   await drive(world, () => instances.every(({ isDone }) => isDone), restart);
-  [network.faults, network.crashAt] = [NO_FAULTS, undefined];
+  [network.faults, network.crashAt, network.weakSpot] = [NO_FAULTS, undefined, undefined];
   // Late commits land, and paused folds finish.
   while (await network.advance());
   return instances.map(({ engine }) => engine!);
@@ -144,7 +156,7 @@ export async function simulate({ seed, shared, actions = 90, crashAt }: Scenario
     });
     while (await network.advance());
     network.operations = 0;
-    if (!crashAt) network.faults = faultsFor(world);
+    if (!crashAt) [network.faults, network.weakSpot] = [faultsFor(world), random.pick(WEAK_SPOTS)];
     else if (crashAt !== 'never') network.crashAt = crashAt;
     const survivors = await runInstances(world, shared ? 2 + random.below(4) : 1, actions);
     const { operations } = network;

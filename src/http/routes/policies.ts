@@ -65,9 +65,9 @@ export function policyRoutes({ engine }: Services): Route[] {
       summary: 'Lists the retention policies of one database, or of all.',
       scope: 'read',
       query: inDatabase,
-      async handle({ query, database, may }) {
-        const all = query.db ? [await database(query.db)] : await engine.databases();
-        const readable = all.filter((db) => may('read', db.name));
+      async handle(call) {
+        const all = call.query.db ? [await call.database(call.query.db)] : await engine.databases();
+        const readable = all.filter((db) => call.may('read', db.name));
         return { policies: readable.flatMap((db) => policiesOf(db).map((policy) => describePolicy(db.name, policy))) };
       },
     }),

@@ -48,8 +48,9 @@ export function retentionRoutes(services: Services): Route[] {
       summary: 'Tells which policy governs a series, and where it survives only as summaries.',
       scope: 'read',
       query: z.object({ db, series: z.string().describe('A key such as quote,symbol=DAX') }),
-      async handle({ query, database: open }) {
-        const database = await open(query.db);
+      async handle(call) {
+        const { query } = call;
+        const database = await call.database(query.db);
         const series = database.catalog.byKey(parseSeriesKey(query.series).key);
         if (series) return describeGoverned(database, series);
         throw new NotFoundError(
@@ -90,8 +91,9 @@ export function retentionRoutes(services: Services): Route[] {
       scope: 'admin',
       longRunning: true,
       body: z.object({ db, start: time, end: time }),
-      async handle({ body, database: open }) {
-        const database = await open(body.db);
+      async handle(call) {
+        const { body } = call;
+        const database = await call.database(body.db);
         const read = (what: 'start' | 'end'): number =>
           parseTime(body[what], database.calendar.zone, engine.clock(), what);
         const range = { start: read('start'), end: read('end') };

@@ -15,6 +15,7 @@ import { parseTime } from '../time/parse-time.ts';
 import { MS } from '../time/units.ts';
 import type { Zone } from '../time/zone.ts';
 import { CLASH_REASON, findClashes } from './clashes.ts';
+import { checkSeriesPerWrite } from './series-per-write.ts';
 
 const EXAMPLE = '{"measurement": "dax", "tags": {}, "time": "2016-08-25T13:15Z", "fields": {"l": 10512.33}}';
 /** Roughly the bytes that known names may hold before they are forgotten. */
@@ -80,6 +81,7 @@ class PointReader {
   private readonly names: string[] = [];
   private readonly values: FieldValue[] = [];
   private last: { input: unknown; time: number; finer: number };
+  private newLayouts = 0;
   private changed: Map<number, string> | undefined;
 
   constructor(
@@ -178,11 +180,14 @@ class PointReader {
     const key = mapKeyOf(spelling);
     const shape =
       knownShapes.get(key) ?? remember(knownShapes, key, checkedShape([...this.names], types), spelling.length);
+    const known = series.layouts?.get(shape);
+    if (known) return (series.last = known);
+    checkSeriesPerWrite(++this.newLayouts);
     const layout = { series: series.name, shape };
     // Most series have one layout, and need no map.
     if (!last) return (series.last = layout);
     series.layouts ??= new Map([[last.shape, last]]);
-    return (series.last = series.layouts.get(shape) ?? remember(series.layouts, shape, layout));
+    return (series.last = remember(series.layouts, shape, layout));
   }
 }
 

@@ -24,11 +24,21 @@ export const LIMITS = {
   fieldsPerSeries: 2048,
   /** The catalog of a database is held in memory. */
   seriesPerDatabase: 1_000_000,
+  /** A series counts once for each set of fields that it comes with. Each takes about 2 KB while it is new. */
+  seriesPerWrite: 500_000,
   /** Each has a log and a head of its own. */
   databases: 1000,
   buckets: 5_000_000,
   /** The statements of one request, which are parsed whole before any is run. */
   influxqlChars: MIB,
+  /** Slices are sized by their fields, and each column takes memory for every row of one. */
+  columnsPerField: 128,
+  /** Four aggregates of every field of the widest series. */
+  columns: 8192,
+  /** A regular expression in `where`. */
+  patternChars: 1000,
+  /** Each may be tested on every series, or on every point. A list of values is one condition. */
+  conditions: 1000,
   /** Of JSON, filters and InfluxQL expressions, which are walked by recursion. */
   nesting: 100,
   /** One summary-only period of one series comes back in one log entry. */

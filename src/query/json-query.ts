@@ -16,9 +16,6 @@ import { toFilter, unknownTag, Where } from './where.ts';
 
 const NAMED_AGGREGATES: readonly string[] = [...SUMMARY_AGGREGATES, 'median', ...CURVE_AGGREGATES];
 const PERCENTILE = /^p(100|\d\d?(\.\d+)?)$/;
-const MAX_COLUMNS = 4 * LIMITS.fieldsPerSeries;
-/** Slices are sized by their fields, and each column takes memory for every row of one. */
-const MAX_COLUMNS_PER_FIELD = 128;
 
 const AggregateName = z.string().refine((name) => NAMED_AGGREGATES.includes(name) || PERCENTILE.test(name), {
   error: `choose from ${NAMED_AGGREGATES.join(', ')}, or a percentile from p0 to p100`,
@@ -29,12 +26,12 @@ export const TimeInput = z.union([z.string(), z.number()], { error: 'give ISO 86
 export const JsonQuery = z.strictObject({
   measurement: z.string(),
   fields: z.array(z.string()).max(LIMITS.fieldsPerSeries).optional(),
-  aggregates: z.array(AggregateName).max(MAX_COLUMNS).optional(),
+  aggregates: z.array(AggregateName).max(LIMITS.columns).optional(),
   /** Instead of `fields` and `aggregates`, where each field has aggregates of its own. */
   columns: z
     .array(z.strictObject({ field: z.string(), aggregate: AggregateName.optional(), name: z.string().optional() }))
     .min(1)
-    .max(MAX_COLUMNS)
+    .max(LIMITS.columns)
     .optional(),
   where: Where.optional(),
   start: TimeInput.optional(),
@@ -90,8 +87,10 @@ function columnsOf(measurement: Measurement, json: JsonQuery): OutputColumn[] {
   const fields = named ?? [...measurement.fields.keys()].toSorted();
   const aggregates = [...new Set(json.aggregates)];
   if (aggregates.length === 0) return fields.map((field) => column(field));
-  if (fields.length * aggregates.length > MAX_COLUMNS) {
-    refuse(`${fields.length * aggregates.length} columns are past the limit of ${MAX_COLUMNS}. Name fewer "fields".`);
+  if (fields.length * aggregates.length > LIMITS.columns) {
+    refuse(
+      `${fields.length * aggregates.length} columns are past the limit of ${LIMITS.columns}. Name fewer "fields".`,
+    );
   }
   const all = fields.flatMap((field) => aggregates.map((aggregate) => column(field, aggregate)));
   const suited = all.filter(
@@ -106,8 +105,8 @@ function checkColumns(columns: readonly OutputColumn[], json: JsonQuery): void {
   const counts = new Map<string, number>();
   for (const { name, field } of columns) {
     counts.set(field, (counts.get(field) ?? 0) + 1);
-    if (counts.get(field)! > MAX_COLUMNS_PER_FIELD) {
-      refuse(`The field ${quote(field)} has more columns than the limit of ${MAX_COLUMNS_PER_FIELD}. Ask in parts.`);
+    if (counts.get(field)! > LIMITS.columnsPerField) {
+      refuse(`The field ${quote(field)} has more columns than the limit of ${LIMITS.columnsPerField}. Ask in parts.`);
     }
     if (names.has(name)) refuse(`Two columns would be named ${quote(name)}. Give one another "name" in "columns".`);
     names.add(name);

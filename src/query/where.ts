@@ -12,10 +12,6 @@ import { isTagKey, tagKeys } from './select.ts';
 type JsonObject = Readonly<Record<string, unknown>>;
 type Test = (value: FieldValue) => boolean;
 
-const MAX_PATTERN_CHARS = 1000;
-/** Each may be tested on every series, or on every point. A list of values is one condition. */
-const MAX_CONDITIONS = 1000;
-
 const COMPARISONS = new Map<string, (a: FieldValue, b: FieldValue) => boolean>([
   ['gt', (a, b) => a > b],
   ['gte', (a, b) => a >= b],
@@ -44,8 +40,8 @@ function valuesOf(key: string, given: unknown): FieldValue[] {
 }
 
 function patternTest(key: string, pattern: unknown): Test {
-  if (typeof pattern !== 'string' || pattern.length > MAX_PATTERN_CHARS) {
-    refuse(key, pattern, `Give a regular expression as a text of at most ${MAX_PATTERN_CHARS} characters.`);
+  if (typeof pattern !== 'string' || pattern.length > LIMITS.patternChars) {
+    refuse(key, pattern, `Give a regular expression as a text of at most ${LIMITS.patternChars} characters.`);
   }
   try {
     const compiled = RE2JS.compile(pattern);
@@ -133,7 +129,7 @@ function countConditions(filter: Filter): number {
 export function toFilter(db: Database, measurement: Measurement, where: Where | undefined): Filter | undefined {
   const filter = where && parseWhere(db, measurement, where, 1);
   const count = filter ? countConditions(filter) : 0;
-  if (count <= MAX_CONDITIONS) return filter;
-  const cause = `"where" has ${count} conditions, past the limit of ${MAX_CONDITIONS}`;
+  if (count <= LIMITS.conditions) return filter;
+  const cause = `"where" has ${count} conditions, past the limit of ${LIMITS.conditions}`;
   throw new InputError('too_many_conditions', `${cause}. Give a tag's values as one list.`);
 }

@@ -127,8 +127,6 @@ describe('faults of the embedded store', () => {
       const documents = await inLevel((level) => level.iterator({ gt: 'a', lt: 'z' }).all());
       assert.ok(documents.length > 8);
       for (const [key, bytes] of documents) {
-        const KNOWN = ['databases', 'state::1'];
-        if (what === 'is lost' && KNOWN.includes(key)) continue;
         await putBack();
         await inLevel((level) => harm(level, key, bytes));
         const outcome = await run(async (service) => (await ask(service)).text).catch(messageOf);

@@ -1,6 +1,7 @@
 // The hot loop: one line of the window into one row, with no string made for a name that was seen before.
 import { ROW_HEADER, type Layout } from '../../model/batch.ts';
 import { LIMITS } from '../../model/limits.ts';
+import { checkSeriesPerWrite } from '../series-per-write.ts';
 import { sameBytes, SHARED, skipVisibleWords } from './memory.ts';
 import { NameCache, type FieldEntry, type LayoutEntry, type SeriesEntry } from './name-cache.ts';
 import { FAILED, Scanner, type Precision } from './scanner.ts';
@@ -110,6 +111,7 @@ export class LineReader extends Scanner {
     if (entry.batch !== this.batch) {
       entry.batch = this.batch;
       entry.index = this.layouts.push(entry.layout) - 1;
+      checkSeriesPerWrite(this.layouts.length);
     }
     const firstSlot = this.used + ROW_HEADER;
     if (entry.picks) pickValues(entry.picks, firstSlot);

@@ -8,9 +8,14 @@ const STYLE = `
   details { border-top: 1px solid #8884; padding: 0.5rem 0 }
   summary { cursor: pointer }
   summary code { font-weight: bold; margin-right: 0.75rem }
-  table { border-collapse: collapse; width: 100% }
+  table { border-collapse: collapse; width: 100%; table-layout: fixed; margin-bottom: 0.75rem }
+  th:first-child { width: 20% }
   th, td { text-align: left; vertical-align: top; padding: 0.2rem 0.75rem 0.2rem 0 }
 `;
+
+function prose(markdown: string): string {
+  return escape(markdown).replace(/`([^`]*)`/g, '<code>$1</code>');
+}
 
 function typeText(schema: JsonSchema): string {
   const choices = (schema.anyOf ?? schema.oneOf)?.map(typeText) ?? schema.enum?.map((value) => JSON.stringify(value));
@@ -19,14 +24,14 @@ function typeText(schema: JsonSchema): string {
   if (schema.items) return `[${typeText(schema.items as JsonSchema)}, …]`;
   if (schema.properties) return `{ ${Object.keys(schema.properties).join(', ')} }`;
   const values = schema.additionalProperties;
-  return values && values !== true ? `{ name: ${typeText(values)} }` : String(schema.type ?? 'any');
+  return values && values !== true ? `{ name: ${typeText(values)} }` : [schema.type ?? 'any'].flat().join(' | ');
 }
 
 function table(heading: string, rows: readonly Omit<Parameter, 'in'>[]): string {
   if (rows.length === 0) return '';
   const cells = rows.map(({ name, required, schema, description = '' }) => {
     const title = `<code>${escape(name)}</code>${required ? ' (required)' : ''}`;
-    return `<tr><td>${title}<td><code>${escape(typeText(schema))}</code><td>${escape(description)}`;
+    return `<tr><td>${title}<td><code>${escape(typeText(schema))}</code><td>${prose(description)}`;
   });
   return `<table><tr><th>${heading}<th>Type<th>Meaning${cells.join('')}</table>`;
 }
@@ -53,7 +58,7 @@ export function openApiPage({ info, paths }: OpenApiDocument): string {
   const sections = new Map<string, string>();
   for (const [path, methods] of Object.entries(paths)) {
     for (const [method, operation] of Object.entries(methods)) {
-      const title = `<code>${method.toUpperCase()} ${escape(path)}</code> ${escape(operation.summary)}`;
+      const title = `<code>${method.toUpperCase()} ${escape(path)}</code> ${prose(operation.summary)}`;
       const tables = table('Parameter', operation.parameters) + bodyTable(operation);
       const entry = `<details><summary>${title}</summary><p>${escape(operation.description)}</p>${tables}</details>`;
       const group = escape(operation.tags[0]);

@@ -1,4 +1,5 @@
 import { type Context, invalid } from './context.ts';
+import { createContinuousQuery, dropContinuousQuery, showContinuousQueries } from './continuous.ts';
 import { alterPolicy, createDatabase, createPolicy, drop, showDatabases, showPolicies } from './databases.ts';
 import { planSelect } from './plan/plan.ts';
 import { remove } from './remove.ts';
@@ -35,9 +36,13 @@ export async function execute(statement: Statement, context: Context): Promise<A
       return drop(statement.name, undefined, context);
     case 'drop policy':
       return drop(statement.database, statement.name, context);
+    case 'create continuous query':
+      return createContinuousQuery(statement, context);
+    case 'drop continuous query':
+      return dropContinuousQuery(statement, context);
+    case 'show continuous queries':
+      return showContinuousQueries(context);
     default:
-      throw invalid(
-        `${'name' in statement && statement.kind === 'unsupported' ? statement.name : statement.kind} is not supported`,
-      );
+      throw invalid(`${statement.name} is not supported`);
   }
 }

@@ -1,0 +1,105 @@
+import type { Database } from '../engine/database.ts';
+import type { FieldValue, Shape } from '../model/batch.ts';
+import { intersect, type Range } from '../model/range.ts';
+import { cellValue, type Group, type OutputColumn, type Query } from '../query/model.ts';
+import { runQuery } from '../query/run.ts';
+import { shiftTime } from '../time/duration.ts';
+import type { Plan } from './definition.ts';
+import type { Rows } from './output.ts';
+
+export interface Computed {
+  readonly rows: ReadonlyMap<Group, Rows>;
+  readonly exact: boolean;
+}
+
+/** The plan's own fields, then the pass-through fields that the input has. */
+export function outputShape(db: Database, { query, outputs, passThrough }: Plan): Shape {
+  const { fields } = db.catalog.measurements.get(query.measurement)!;
+  return {
+    fields: [...outputs.map(({ name }) => name), ...passThrough],
+    types: [...outputs.map(({ type }) => type), ...passThrough.map((field) => fields.get(field) ?? 'float')],
+  };
+}
+
+/** Runs a query for those of its columns that are `wanted` and whose fields exist. The others have no values. */
+async function valuesOf(
+  db: Database,
+  query: Query,
+  wanted: (column: OutputColumn) => boolean,
+  signal: AbortSignal,
+): Promise<Computed> {
+  const { fields } = db.catalog.measurements.get(query.measurement) ?? { fields: new Map() };
+  const columns = query.columns.filter((column) => fields.has(column.field) && wanted(column));
+  const rows = new Map<Group, Rows>();
+  if (columns.length === 0 || query.range.start >= query.range.end) return { rows, exact: true };
+  const places = query.columns.map((column) => columns.indexOf(column));
+  const answer = await runQuery(db, { ...query, columns }, signal);
+  for await (const chunks of answer.chunks) {
+    for (const { group, times, columns: cells } of chunks) {
+      const ofGroup: Rows = rows.get(group) ?? new Map();
+      rows.set(group, ofGroup);
+      for (let row = 0; row < times.length; row++) {
+        const values = places.map((n) => (n < 0 ? undefined : cellValue(cells[n]!, row, answer.columns[n]!.type)));
+        if (values.some((value) => value !== undefined)) ofGroup.set(times[row]!, values);
+      }
+    }
+  }
+  return { rows, exact: answer.caveats.exact };
+}
+
+/** Gives the last values of the pass-through fields for a group's rows, which must be asked for in time order. */
+async function passedThrough(
+  db: Database,
+  query: Query,
+  fields: readonly string[],
+  signal: AbortSignal,
+): Promise<(group: Group) => (time: number) => readonly (FieldValue | undefined)[]> {
+  const { grid, window, zone, range } = query;
+  // Windows at points are looked up from the fields' own points, since these may lie at other times.
+  const isCarried = !grid && window !== undefined;
+  const aggregate = grid ? 'last' : undefined;
+  const columns = fields.map((field): OutputColumn => ({ field, aggregate, name: field }));
+  const wider = isCarried && {
+    window: undefined,
+    range: { ...range, start: shiftTime(range.start, window, -1, zone) },
+  };
+  const { rows } = await valuesOf(db, { ...query, columns, fill: 'none', ...wider }, () => true, signal);
+  return (group) => {
+    if (!isCarried) return (time) => rows.get(group)?.get(time) ?? [];
+    const points = [...(rows.get(group) ?? [])];
+    const latest: { time: number; value: FieldValue }[] = [];
+    let next = 0;
+    return (time) => {
+      for (; next < points.length && points[next]![0] <= time; next++) {
+        const [at, values] = points[next]!;
+        values.forEach((value, n) => value !== undefined && (latest[n] = { time: at, value }));
+      }
+      const start = shiftTime(time, window, -1, zone);
+      return fields.map((_, n) => (latest[n] && latest[n].time > start ? latest[n].value : undefined));
+    };
+  };
+}
+
+/** The rows that a plan gives for some groups in a range, with values in the order of `outputShape`. */
+export async function compute(
+  db: Database,
+  plan: Plan,
+  slice: { readonly groups: readonly Group[]; readonly range: Range },
+  signal: AbortSignal,
+  wanted: (column: OutputColumn) => boolean = () => true,
+): Promise<Computed> {
+  const query = { ...plan.query, groups: slice.groups, range: intersect(slice.range, plan.query.range) };
+  const { rows, exact } = await valuesOf(db, query, wanted, signal);
+  const passed = rows.size > 0 ? await passedThrough(db, query, plan.passThrough, signal) : undefined;
+  for (const [group, ofGroup] of rows) {
+    const passedAt = passed!(group);
+    for (const [time, row] of ofGroup) {
+      const values = plan.outputs.map((output) => {
+        const value = output.valueOf(row);
+        return typeof value === 'number' && !Number.isFinite(value) ? undefined : value;
+      });
+      ofGroup.set(time, values.concat(passedAt(time)));
+    }
+  }
+  return { rows, exact };
+}

@@ -76,10 +76,7 @@ export async function createPolicy({ name, database, options }: PolicyStatement,
   if (options.duration === undefined) throw invalid('CREATE RETENTION POLICY needs a DURATION, such as 30d or INF');
   const existing = policies.find(({ policy }) => policy === name);
   if (existing && rawTtlOf(existing) !== microsOf(options.duration)) throw invalid('retention policy already exists');
-  if (!existing) {
-    const zone = policies[0]!.calendar.zone.name;
-    await applyOptions(await context.engine.createDatabase(`${database}/${name}`, { zone }), options);
-  }
+  if (!existing) await applyOptions(await context.engine.createDatabase(`${database}/${name}`), options);
   if (options.isDefault) await context.engine.setDefaultPolicy(`${database}/${name}`);
 }
 

@@ -11,7 +11,7 @@ import type { Removal } from './syntax/ast.ts';
 export async function remove({ kind, sources, where }: Removal, context: Context): Promise<void> {
   const { range, terms } = splitCondition(where, UTC, context.now);
   if (kind === 'drop series' && isBounded(range)) throw invalid("DROP SERIES doesn't support time in WHERE clause");
-  const found = await storedSources(context, 'write', undefined, sources);
+  const found = await storedSources(context, 'admin', undefined, sources);
   const targets = found.map(({ db, measurement }) => {
     const filter = filterOf(db, measurement, terms);
     if (!hasRowConditions(filter)) return { db, name: measurement.name, filter };

@@ -26,7 +26,7 @@ interface Match {
 /** The measurements that `sources` name, or all of them. Without a policy, every policy of the database is searched. */
 export async function storedSources(
   context: Context,
-  scope: 'read' | 'write',
+  scope: 'read' | 'admin',
   database: string | undefined,
   sources: readonly MeasurementSource[],
 ): Promise<StoredSource[]> {

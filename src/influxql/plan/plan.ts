@@ -119,15 +119,16 @@ export async function planSelect(select: Select, context: Context, outer?: Outer
   }
   if (outer && select.into) throw invalid('INTO is not supported in a subquery');
 
-  const sources: Source[] = [];
+  const found = new Map<object, Source>();
   for (const source of select.sources) {
-    if (source.kind === 'select') sources.push(await planSelect(source, context, { interval, descending }));
+    if (source.kind === 'select') found.set(source, await planSelect(source, context, { interval, descending }));
     else {
       const db = await openDatabase(context, 'read', source);
-      for (const measurement of measurementsNamed(db, source.name)) sources.push({ db, measurement });
+      for (const measurement of measurementsNamed(db, source.name)) found.set(measurement, { db, measurement });
     }
   }
 
+  const sources = [...found.values()];
   const groupKeys = groupKeysOf(select.groupBy, () => tagsOf(sources));
   const named = select.fields.filter(({ expression }) => !isTime(expression));
   if (named.length === 0) throw invalid('at least 1 non-time field must be queried');

@@ -22,11 +22,13 @@ function bucketCount({ start, end }: Range, interval: Interval): number {
   return Math.max(0, Math.ceil((end - start) / interval.micros));
 }
 
-function checkBuckets(range: Range, interval: Interval): void {
-  const count = bucketCount(range, interval);
-  if (count <= LIMITS.buckets) return;
+/** One series is held whole, so a statement with many columns gets fewer buckets. */
+function checkBuckets({ interval, computations, columns }: Plan, range: Range): void {
+  const count = bucketCount(range, interval!);
+  const most = Math.min(LIMITS.buckets, Math.floor(LIMITS.valuesInMemory / (2 * computations.length + columns.length)));
+  if (count <= most) return;
   throw invalid(
-    `max-select-buckets limit exceeded: (${count}/${LIMITS.buckets}); use a longer GROUP BY time() or a shorter time range`,
+    `max-select-buckets limit exceeded: (${count}/${most}); use a longer GROUP BY time() or a shorter time range`,
   );
 }
 
@@ -144,7 +146,7 @@ export class Aggregation {
         ? intersect(range, { start: grid.floor(extent.start), end: grid.next(grid.floor(extent.end)) })
         : range;
       if (!extent || range.start >= range.end) return computations.map(() => groups.map(() => NO_ROWS));
-      checkBuckets(range, interval);
+      checkBuckets(plan, range);
     }
     const labels = { grid: interval?.grid, start, keepsTime: keepsTime(plan) };
     return reduce({ plan, run, feed, groups, range, labels }, computations);
@@ -182,7 +184,8 @@ function withNeighbours(own: Rows, before: Rows, after: Rows): Rows {
 }
 
 /** The part of a range whose buckets LIMIT can show, refused if they are too many to fill. */
-function shownRange({ select, computations, descending, interval }: Plan, range: Range): Range {
+function shownRange(plan: Plan, range: Range): Range {
+  const { select, computations, descending, interval } = plan;
   if (select.limit && computations.every(({ transforms }) => transforms.length === 0)) {
     // With room for months and days that are longer than the average.
     const span = Math.ceil((select.limit + select.offset + 2) * 1.1 * interval!.micros);
@@ -191,7 +194,7 @@ function shownRange({ select, computations, descending, interval }: Plan, range:
       descending ? { ...range, start: range.end - span } : { ...range, end: range.start + span },
     );
   }
-  checkBuckets(range, interval!);
+  checkBuckets(plan, range);
   return range;
 }
 

@@ -1,13 +1,14 @@
 import type { IToken, TokenType } from 'chevrotain';
 import { RE2JS } from 're2js';
 import { messageOf, quote } from '../../model/errors.ts';
+import { LIMITS } from '../../model/limits.ts';
 import type { DurationLiteral, Expression, Regex } from './ast.ts';
 import * as T from './tokens.ts';
 
 /** Go's durations and integers have 64 bits. */
 const MAX_INT64 = 2n ** 63n - 1n;
-/** Compiling takes time and memory by the pattern's length. Grafana's "All" of 5,000 hosts fits. */
-const MAX_PATTERN_CHARS = 200_000;
+/** What expanding one class costs, in characters of a plain pattern. */
+const CLASS_WEIGHT = 1000;
 const MAX_MONTHS = 1200 * 12;
 
 const SECOND = 1_000_000_000n;
@@ -56,15 +57,34 @@ export function textOf(token: IToken): string {
   return token.tokenType === T.QuotedName || token.tokenType === T.Text ? unquote(token.image) : token.image;
 }
 
-export function regexOf(token: IToken): Regex {
-  const source = (token.payload as string | undefined) ?? token.image.slice(1, -1).replaceAll('\\/', '/');
-  if (source.length > MAX_PATTERN_CHARS) {
-    throw T.parseError(`a regular expression is past the limit of ${MAX_PATTERN_CHARS} characters`);
+/** Compiles the regular expressions of one request. Matching takes linear time, but compiling needs a bound. */
+export class Patterns {
+  private weight = 0;
+  private readonly compiled = new Map<string, Regex>();
+
+  of(token: IToken): Regex {
+    const source = (token.payload as string | undefined) ?? token.image.slice(1, -1).replaceAll('\\/', '/');
+    if (!this.compiled.has(source)) this.compiled.set(source, { kind: 'regex', pattern: this.compile(source) });
+    return this.compiled.get(source)!;
   }
-  try {
-    return { kind: 'regex', pattern: RE2JS.compile(source) };
-  } catch (error) {
-    throw T.parseError(messageOf(error).slice(0, 200));
+
+  private compile(source: string): RE2JS {
+    // A Unicode class, or any class that ignores case, is expanded letter by letter.
+    const classes = source.match(/\(\?[a-zA-Z]{0,4}i/.test(source) ? /\[|\\p/gi : /\\p/gi)?.length ?? 0;
+    this.spend(source.length + classes * CLASS_WEIGHT);
+    let pattern;
+    try {
+      pattern = RE2JS.compile(source);
+    } catch (error) {
+      throw T.parseError(messageOf(error).slice(0, 200));
+    }
+    this.spend(Math.max(0, pattern.programSize() - source.length));
+    return pattern;
+  }
+
+  private spend(weight: number): void {
+    if ((this.weight += weight) <= LIMITS.patternChars) return;
+    throw T.parseError(`the regular expressions, expanded, are past the limit of ${LIMITS.patternChars} characters`);
   }
 }
 

@@ -2,7 +2,7 @@ import { EOF, type IOrAlt, type IToken, type TokenType } from 'chevrotain';
 import { LIMITS } from '../../model/limits.ts';
 import { DAY } from '../../time/units.ts';
 import type { MeasurementSource, PolicyOptions, SchemaSubject, ShowSchema, Statement } from './ast.ts';
-import { bindParameters, durationOf, textOf } from './literals.ts';
+import { bindParameters, durationOf, Patterns, textOf } from './literals.ts';
 import { SelectGrammar } from './select-grammar.ts';
 import * as T from './tokens.ts';
 
@@ -26,6 +26,7 @@ class Grammar extends SelectGrammar {
     this.text = text;
     this.input = tokens;
     this.depth = 0;
+    this.patterns = new Patterns();
     const statements = this.statements();
     const [error] = this.errors;
     if (!error) return statements;

@@ -2,7 +2,7 @@ import { EmbeddedActionsParser, type IOrAlt, type IToken, tokenLabel, type Token
 import { quote } from '../../model/errors.ts';
 import { LIMITS } from '../../model/limits.ts';
 import type { Cast, Expression, Field, Fill, MeasurementSource, Paging, Regex, Select, Target } from './ast.ts';
-import { constantOf, regexOf, textOf } from './literals.ts';
+import { constantOf, Patterns, textOf } from './literals.ts';
 import { combine, negate } from './operators.ts';
 import * as T from './tokens.ts';
 
@@ -46,6 +46,7 @@ function qualify(segments: readonly Segment[]) {
 export class SelectGrammar extends EmbeddedActionsParser {
   protected depth = 0;
   protected arithmeticOperators = 0;
+  protected patterns = new Patterns();
 
   constructor() {
     super(T.VOCABULARY, {
@@ -73,7 +74,7 @@ export class SelectGrammar extends EmbeddedActionsParser {
 
   protected readonly regex = this.RULE('regex', (): Regex => {
     const token = this.CONSUME(T.Pattern);
-    return this.ACTION(() => regexOf(token));
+    return this.ACTION(() => this.patterns.of(token));
   });
 
   protected readonly count = this.RULE('count', (): number => {

@@ -1,6 +1,6 @@
 /** Posts statements to any server that speaks InfluxDB's protocol. */
-export async function ask(url: string, db: string, q: string, more: Record<string, string> = {}) {
-  const reply = await fetch(`${url}/query`, { method: 'POST', body: new URLSearchParams({ db, q, ...more }) });
+export async function ask(url: string, db: string, q: string, more: Record<string, string> = {}, headers = {}) {
+  const reply = await fetch(`${url}/query`, { method: 'POST', headers, body: new URLSearchParams({ db, q, ...more }) });
   return { status: reply.status, text: await reply.text() };
 }
 

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { describeCases } from '../support/influxql/cases.ts';
 import { ask, firstDifference, writeLines } from '../support/influxql/compare.ts';
 import { generateLines } from '../support/influxql/data.ts';
 import { startInfluxd } from '../support/influxql/influxd.ts';
@@ -9,7 +10,7 @@ import { removeFolder, scratchFolder, startTestService, type TestService } from 
 const COUNT = Number(process.env.INFLUXQL_COUNT ?? 1500);
 const SEED = Number(process.env.INFLUXQL_SEED ?? 1);
 
-describe('random InfluxQL beside a real InfluxDB', () => {
+describe('InfluxQL beside a real InfluxDB', () => {
   const random = new Random(SEED);
   let folder: string;
   let influxd: Awaited<ReturnType<typeof startInfluxd>>;
@@ -30,6 +31,8 @@ describe('random InfluxQL beside a real InfluxDB', () => {
     await removeFolder(folder);
   });
 
+  describe("the answers in the shared case files are InfluxDB's", () => describeCases('shared', () => influxd.url));
+
   async function compare(count: number) {
     const failures = [];
     let withRows = 0;
@@ -48,9 +51,11 @@ describe('random InfluxQL beside a real InfluxDB', () => {
     assert.ok(withRows > 0.8 * count, `only ${withRows} of ${count} statements gave rows`);
   }
 
-  it('agrees while the points are in the head', () => compare(COUNT / 2)).timeout(60_000 + 50 * COUNT);
+  it('agrees on random statements while the points are in the head', () => compare(COUNT / 2)).timeout(
+    60_000 + 50 * COUNT,
+  );
 
-  it('agrees once they are folded into documents', async () => {
+  it('agrees on random statements once they are folded into documents', async () => {
     await varve.services.engine.flush();
     await compare(COUNT / 2);
   }).timeout(60_000 + 50 * COUNT);

@@ -29,5 +29,5 @@ export function allRoutes(services: Services, dispatcher: Dispatcher): Route[] {
     'Import and export': transferRoutes(services),
     Operations: operationsRoutes(services, dispatcher),
   };
-  return [...Object.values(api).flat(), ...openApiRoutes(api), ...dashboardRoutes(services)];
+  return [...Object.values(api).flat(), ...openApiRoutes(api), ...dashboardRoutes()];
 }

@@ -75,10 +75,7 @@ function tableToJson(table: Table): JsonTable {
 function tableFromJson({ periods, stats, views }: JsonTable): Table {
   const summaries = stats.map((json) =>
     json
-      ? Object.assign(
-          summariesFrom(periods, ({ name }) => json[name].map(Number)),
-          { texts: json.texts },
-        )
+      ? Object.assign(summariesFrom(periods, ({ name }) => json[name].map(Number)).copy(), { texts: json.texts })
       : undefined,
   );
   return tableOf(

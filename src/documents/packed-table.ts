@@ -2,6 +2,7 @@ import { floats } from '../model/column.ts';
 import type { Cell } from '../rollup/run-view.ts';
 import type { Summaries } from '../rollup/summaries.ts';
 import { type Period, SCALES } from '../time/calendar.ts';
+import { MS } from '../time/units.ts';
 import { readDeflatedJson, writeDeflatedJson } from './envelope.ts';
 import { skipSection, writeSection } from './packed-run.ts';
 import { ByteReader, type ByteWriter } from './packing/bytes.ts';
@@ -14,11 +15,8 @@ const HAS_STATS = 1;
 const HAS_TEXTS = 2;
 const HAS_MEDIANS = 4;
 
-export function writeColumn(writer: ByteWriter, values: readonly number[]): void {
-  const column = floats(values.length);
-  column.set(values);
-  packNumbers(writer, column);
-}
+/** The stats of so few rows are written plainly, which takes a tenth of the time and about as much space. */
+const MAX_PLAIN_ROWS = 2;
 
 export function readColumn(reader: ByteReader, count: number): Float64Array {
   const values = floats(count);
@@ -26,31 +24,49 @@ export function readColumn(reader: ByteReader, count: number): Float64Array {
   return values;
 }
 
+/** Periods mostly touch and have one length, so each is written as its difference from that. */
 export function writePeriods(writer: ByteWriter, periods: readonly Period[]): void {
   writer.varint(periods.length);
-  if (periods.length === 0) return;
-  writeColumn(
-    writer,
-    periods.map(({ scale }) => SCALES.indexOf(scale)),
-  );
-  writeColumn(
-    writer,
-    periods.map(({ start }) => start),
-  );
-  writeColumn(
-    writer,
-    periods.map(({ start, end }) => end - start),
-  );
+  let [lastEnd, lastLength] = [0, 0];
+  for (const { scale, start, end } of periods) {
+    writer.u8(SCALES.indexOf(scale));
+    writer.signedVarint((start - lastEnd) / MS);
+    writer.signedVarint((end - start - lastLength) / MS);
+    [lastEnd, lastLength] = [end, end - start];
+  }
 }
 
 export function readPeriods(reader: ByteReader): Period[] {
-  const count = reader.varint();
   const periods: Period[] = [];
-  if (count === 0) return periods;
-  const [scales, starts, lengths] = [readColumn(reader, count), readColumn(reader, count), readColumn(reader, count)];
-  for (let n = 0; n < count; n++)
-    periods.push({ scale: SCALES[scales[n]!]!, start: starts[n]!, end: starts[n]! + lengths[n]! });
+  for (let count = reader.varint(), end = 0, length = 0; count > 0; count--) {
+    const scale = SCALES[reader.u8()]!;
+    const start = end + reader.signedVarint() * MS;
+    length += reader.signedVarint() * MS;
+    periods.push({ scale, start, end: (end = start + length) });
+  }
   return periods;
+}
+
+function writeStat(writer: ByteWriter, column: Float64Array): void {
+  if (column.length > MAX_PLAIN_ROWS) return packNumbers(writer, column);
+  for (let row = 0; row < column.length; row++) {
+    const value = column[row]!;
+    const isSmallWhole = Number.isInteger(value) && value < 2 ** 48 && (value > 0 || Object.is(value, 0));
+    writer.varint(isSmallWhole ? value + 1 : 0);
+    if (!isSmallWhole) writer.float64(value);
+  }
+}
+
+function readStat(reader: ByteReader, column: Float64Array): Float64Array {
+  if (column.length > MAX_PLAIN_ROWS) {
+    unpackNumbers(reader, column);
+  } else {
+    for (let row = 0; row < column.length; row++) {
+      const whole = reader.varint();
+      column[row] = whole === 0 ? reader.float64() : whole - 1;
+    }
+  }
+  return column;
 }
 
 export function writeTable(writer: ByteWriter, table: Table): void {
@@ -65,7 +81,7 @@ export function writeTable(writer: ByteWriter, table: Table): void {
     writeSection(writer, (out) => {
       out.u8((stats ? HAS_STATS : 0) | (texts ? HAS_TEXTS : 0) | (medians ? HAS_MEDIANS : 0));
       if (medians) packNumbers(out, medians);
-      if (stats) for (const stored of STORED_STATS) packNumbers(out, readStatColumn(stats, stored, column));
+      if (stats) for (const stored of STORED_STATS) writeStat(out, readStatColumn(stats, stored, column));
       if (texts) packTexts(out, texts);
     });
   }
@@ -101,7 +117,7 @@ class PackedTable implements Table {
     if (!(flags & HAS_STATS)) return undefined;
     const column = floats(this.periods.length);
     if (flags & HAS_MEDIANS) unpackNumbers(reader, column);
-    const summaries = summariesFrom(this.periods, () => (unpackNumbers(reader, column), column));
+    const summaries = summariesFrom(this.periods, () => readStat(reader, column));
     if (flags & HAS_TEXTS) summaries.texts = unpackTexts(reader, 2 * this.periods.length);
     return summaries;
   }

@@ -6,7 +6,7 @@ import type { Period } from '../time/calendar.ts';
 export interface Table {
   readonly periods: readonly Period[];
   readonly fieldCount: number;
-  /** Absent where no row counts anything. May decode on each call. */
+  /** Absent where no row counts anything. May decode on each call, into memory that a cache must not hold. */
   stats(field: number): Summaries | undefined;
   /** Only in sealed tables, and meaningful only in rows of an hour. */
   medians(field: number): Float64Array | undefined;

@@ -40,7 +40,7 @@ export const LIMITS = {
   /** Each may be tested on every series, or on every point. A list of values is one condition. */
   conditions: 1000,
   /** The regular expressions of one request, which are compiled in one go. Grafana's "All" of 10,000 hosts fits. */
-  patternChars: 200_000,
+  influxqlPatternChars: 200_000,
   /** Of JSON, filters and InfluxQL expressions, which are walked by recursion. */
   nesting: 100,
   /** One summary-only period of one series comes back in one log entry. */

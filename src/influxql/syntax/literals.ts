@@ -83,8 +83,10 @@ export class Patterns {
   }
 
   private spend(weight: number): void {
-    if ((this.weight += weight) <= LIMITS.patternChars) return;
-    throw T.parseError(`the regular expressions, expanded, are past the limit of ${LIMITS.patternChars} characters`);
+    if ((this.weight += weight) <= LIMITS.influxqlPatternChars) return;
+    throw T.parseError(
+      `the regular expressions, expanded, are past the limit of ${LIMITS.influxqlPatternChars} characters`,
+    );
   }
 }
 

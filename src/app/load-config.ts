@@ -63,7 +63,9 @@ async function readSettings(file: string, env: Environment): Promise<object> {
     refuseAt(pos[0], code.toLowerCase().replaceAll('_', ' '));
   }
   visit(document, {
-    Alias: (_key, alias) => void (alias.resolve(document) ?? refuseAt(alias.range![0], 'unknown alias')),
+    Alias(_key, alias) {
+      if (!alias.resolve(document)) refuseAt(alias.range![0], 'unknown alias');
+    },
   });
   const settings: unknown = document.toJS() ?? {};
   if (typeof settings !== 'object' || Array.isArray(settings)) throw refusal('must hold keys and values');

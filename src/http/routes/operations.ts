@@ -69,9 +69,9 @@ export function operationsRoutes(services: Services, dispatcher: Dispatcher): Ro
           uptimeSeconds: Math.round(process.uptime()),
           engine: engine.metrics(),
           databases: (await engine.databases()).map(describeDatabase),
-          retention: await retention.status(),
-          flows: await flows.status(),
-          sources: await sources.status(),
+          retention: retention.status(),
+          flows: flows.status(),
+          sources: sources.status(),
         };
       },
     }),

@@ -21,7 +21,7 @@ export function useImports() {
     send,
     exported,
     /** `points` are like `2024-01-15T10:00:00Z room=a {"v":1.5}`, series after series. */
-    async load(file: string | Buffer, options = {}) {
+    load: async (file: string | Buffer, options = {}) => {
       const db = `db${++databases}`;
       const { status, body } = await send(file, { db, filename: 'm.csv', ...options });
       assert.equal(status, 200, body.error);
@@ -33,7 +33,7 @@ export function useImports() {
       return { db, report: body, points };
     },
     /** The import must be refused, with nothing stored. */
-    async refused(file: string | Buffer, pattern: RegExp, options = {}) {
+    refused: async (file: string | Buffer, pattern: RegExp, options = {}) => {
       const db = `db${++databases}`;
       const { status, body } = await send(file, { db, filename: 'm.csv', ...options });
       assert.equal(status, 400, JSON.stringify(body));

@@ -2,15 +2,15 @@ import { z } from 'zod';
 import type { Database } from '../../engine/database.ts';
 import { InputError, quote } from '../../model/errors.ts';
 import { JsonQuery, toQuery, zoneOf } from '../../query/json-query.ts';
-import { cellValue, type Query } from '../../query/model.ts';
+import { cellValue, type Chunk, type Group, type Query } from '../../query/model.ts';
 import { runQuery } from '../../query/run.ts';
 import { Where } from '../../query/where.ts';
 import { LEVELS } from '../../time/calendar.ts';
 import { nameList } from '../import/options.ts';
-import { csvWriter, jsonLinesWriter, lineWriter, type Writer } from './writers.ts';
+import { writeRows } from '../results.ts';
+import { csvWriter, jsonLinesWriter, lineWriter, type RowWriter, type Writer } from './writers.ts';
 
 const STEPS = { raw: undefined, hour: '1h', day: '1d', month: '1mo', year: '1y' } as const;
-const PIECE_CHARS = 64 * 1024;
 const DEFAULT_AGGREGATES = ['count', 'sum', 'mean', 'min', 'max', 'first', 'last'];
 
 const jsonParameter = z.string().transform((text, context): unknown => {
@@ -62,27 +62,28 @@ async function* rowsOf(
   signal: AbortSignal,
 ): AsyncGenerator<string> {
   let isFirst = true;
-  // The header waits for the first rows, so that a refused query still gets its status.
-  let text = writer.header;
+  let { header } = writer;
   for (const query of queries) {
     const answer = await runQuery(db, query, signal);
-    for await (const chunks of answer.chunks) {
-      for (const { group, columns, times } of chunks) {
+    let current: { group: Group; write: RowWriter } | undefined;
+    const rowText = ({ group, columns, times }: Chunk, row: number, time: string): string => {
+      const values = answer.columns.map(({ type }, n) => cellValue(columns[n]!, row, type));
+      if (values.every((value) => value === undefined)) return '';
+      if (current?.group !== group) {
         const tags = Object.fromEntries(Object.entries(group.tags).filter(([, value]) => value !== ''));
-        const write = writer.series(query.measurement, tags, answer.columns);
-        if (isFirst) text += writer.preamble?.(times[0]!) ?? '';
-        isFirst = false;
-        for (let row = 0; row < times.length; row++) {
-          const values = answer.columns.map(({ type }, n) => cellValue(columns[n]!, row, type));
-          if (values.some((value) => value !== undefined)) text += write(writer.timeText(times[row]!), values);
-          if (text.length < PIECE_CHARS) continue;
-          yield text;
-          text = '';
-        }
+        current = { group, write: writer.series(query.measurement, tags, answer.columns) };
       }
+      const preamble = isFirst ? (writer.preamble?.(times[row]!) ?? '') : '';
+      isFirst = false;
+      return preamble + current.write(time, values);
+    };
+    // The header waits for the first rows, so that a refused query still gets its status.
+    for await (const text of writeRows(answer, (time) => writer.timeText(time), rowText)) {
+      yield header + text;
+      header = '';
     }
   }
-  yield text;
+  yield header;
 }
 
 /** Points or aggregates, series after series, in a form that imports back to the same data. */

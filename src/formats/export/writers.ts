@@ -11,7 +11,7 @@ export interface ExportColumn {
 }
 
 /** Writes the rows of one series. `values` follow its columns, and at least one is there. */
-type RowWriter = (time: string, values: readonly (FieldValue | undefined)[]) => string;
+export type RowWriter = (time: string, values: readonly (FieldValue | undefined)[]) => string;
 
 export interface Writer {
   readonly contentType: string;

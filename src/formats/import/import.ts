@@ -1,7 +1,7 @@
 import type { Readable } from 'node:stream';
 import pLimit from 'p-limit';
 import type { Database } from '../../engine/database.ts';
-import { pointsOf } from '../../model/batch.ts';
+import { pointsOf, ROW_HEADER } from '../../model/batch.ts';
 import { InputError, quote, VarveError } from '../../model/errors.ts';
 import type { Tags } from '../../model/series-key.ts';
 import { formatTime } from '../../time/format-time.ts';
@@ -15,6 +15,7 @@ import { ScratchFiles } from './scratch-files.ts';
 import { Source } from './source.ts';
 import { kindOf, type Section, Stage } from './stage.ts';
 import { noRows } from './table/table.ts';
+import { inWriteOrder } from './write-order.ts';
 
 const PREVIEW_POINTS = 5;
 /** A fold costs by the series that it touches, so many series wait for more. */
@@ -93,8 +94,9 @@ async function write(stage: Stage, names: Map<Section, string>, to: Destination)
   // An import outruns the fold. Waiting for it keeps the head small, and leaves room there for live writers.
   const foldAt = Math.max(FOLD_NUMBERS.least, FOLD_NUMBERS.perSeries * stage.series.length);
   let [written, unfolded] = [0, 0];
+  const folds = Math.ceil((stage.totals.values + ROW_HEADER * stage.totals.rows) / foldAt);
   try {
-    for await (const { section, batch } of stage.batches()) {
+    for await (const { section, batch } of inWriteOrder(stage, folds)) {
       to.signal.throwIfAborted();
       const database = await to.create(names.get(section)!);
       await database.write(batch);
@@ -107,7 +109,7 @@ async function write(stage: Stage, names: Map<Section, string>, to: Destination)
     }
   } catch (error) {
     if (!(error instanceof VarveError) || written === 0) throw error;
-    const outcome = `The first ${written} of ${stage.totals.rows} rows are stored; importing them again is harmless.`;
+    const outcome = `${written} of ${stage.totals.rows} rows are stored; importing them again is harmless.`;
     throw new VarveError(error.status, error.code, `${error.message} ${outcome}`);
   }
 }

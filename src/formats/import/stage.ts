@@ -52,7 +52,9 @@ interface Saved extends Omit<Batch, 'layouts'> {
 export class Stage {
   readonly sections = new Map<string, Section>();
   readonly series: StagedSeries[] = [];
-  readonly totals = { rows: 0, values: 0, first: Infinity, last: -Infinity };
+  readonly totals = { rows: 0, values: 0, turns: 0, first: Infinity, last: -Infinity };
+  /** Of each batch: a sample of the file's times. */
+  readonly firstTimes: number[] = [];
   private readonly parts: { section: Section; bytes: number }[] = [];
   private renamed: string | undefined;
 
@@ -77,6 +79,7 @@ export class Stage {
       const state = series[layout]!;
       const direction = Math.sign(time - state.last);
       if (direction === 0 || direction === -state.direction) state.isOrdered = false;
+      if (direction * state.direction < 0) totals.turns++;
       state.direction = direction;
       state.last = time;
       state.rows++;
@@ -84,6 +87,7 @@ export class Stage {
       if (time > totals.last) totals.last = time;
       at += ROW_HEADER + layouts[layout]!.shape.fields.length;
     }
+    this.firstTimes.push(rows[0]!);
     totals.rows += rowCount;
     totals.values += rows.length - rowCount * ROW_HEADER;
 

@@ -97,6 +97,18 @@ describe('importing values', () => {
       assert.deepEqual([points.length, report.overwritten], [new Set(keys).size, keys.length - new Set(keys).size]);
     });
 
+    it('keeps the last of each row in a large shuffled file', async () => {
+      const rows = Array.from({ length: 200_000 }, (_, n) => [(n * 7919) % 150_001, n] as const);
+      const latest = new Map(rows);
+      const file = `time,v,note\n${rows.map(([time, n]) => `${1.7e9 + time},${n},n${n % 7}`).join('\n')}`;
+      const { body } = await send(file, { db: 'shuffled', measurement: 'm', tags: '' });
+      assert.equal(body.overwritten, rows.length - latest.size);
+      const lines = [...latest]
+        .toSorted(([a], [b]) => a - b)
+        .map(([time, n]) => `m note="n${n % 7}",v=${n} ${1.7e9 + time}000000000\n`);
+      assert.ok((await exported({ db: 'shuffled', format: 'line' })) === lines.join(''));
+    });
+
     it('changes nothing the second time, and keeps the tags of the first', async () => {
       const { db } = await load(LONG, { add_tags: 'site=x' });
       const before = await exported({ db });

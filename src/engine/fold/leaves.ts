@@ -90,10 +90,13 @@ export function joinLeaves(context: FoldContext, leaves: readonly Leaf[]): Leaf 
   };
 }
 
-export function mustSplit({ job: { tuning } }: FoldContext, period: Period, leaf: Leaf): boolean {
+export function mustSplit({ job: { tuning }, store }: FoldContext, period: Period, leaf: Leaf): boolean {
   const summaries = POINTS_PER_SUMMARY * leaf.sealed.periods.length;
   const rows = leaf.runs.reduce((sum, run) => sum + run.rowCount, summaries);
-  const bytes = leaf.runs.reduce((sum, run) => sum + run.weight, 8 * summaries * leaf.sealed.fieldCount);
+  // JSON spells out a null for each field that a row lacks.
+  const weightOf = (run: Run): number =>
+    Math.max(run.weight, store.encoding === 'json' ? 2 * run.rowCount * run.fieldCount : 0);
+  const bytes = leaf.runs.reduce((sum, run) => sum + weightOf(run), 8 * summaries * leaf.sealed.fieldCount);
   const maxRows = tuning.leafRows * (isFiner(period.scale, 'hour') ? SHORT_PERIOD_FACTOR : 1);
   if ((rows <= maxRows && bytes <= tuning.leafBytes) || leaf.damaged || !finerScale(period.scale)) return false;
   return leaf.sketches.every((sketch) => isFiner(sketch.scale, period.scale));

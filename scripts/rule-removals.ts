@@ -80,7 +80,7 @@ const TABLE: [rule: string, what: string, file: string, find: string, replace: s
     '7c',
     'the policy is looked at again at the commit',
     'retention/expirer.ts',
-    'JSON.stringify(termsOf(current)) === JSON.stringify(terms)',
+    'JSON.stringify(termsOf(series)) === JSON.stringify(terms)',
     'true',
   ],
   [

@@ -1,7 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 import { encodePlain } from '../documents/envelope.ts';
 import { encodePacked } from '../documents/packed.ts';
-import { DamagedError, VarveError } from '../model/errors.ts';
+import { DamagedError, quote, UnavailableError, VarveError } from '../model/errors.ts';
 import type { Store } from '../store/store.ts';
 import { DAY } from '../time/units.ts';
 import { readPages, readState } from './checkpoint.ts';
@@ -70,6 +70,12 @@ async function* framesOfDatabase(store: Store, db: Database): AsyncGenerator<Fra
       await setImmediate();
     }
     await db.catchUp();
+    if (!db.records(HOLDS_TABLE).has(hold)) {
+      throw new UnavailableError(
+        'backup_too_slow',
+        `The copy of ${quote(db.name)} took more than a day. Take it again.`,
+      );
+    }
     for await (const entry of db.rawEntriesAfter(floor)) {
       yield { header: { type: 'entry' }, body: Buffer.concat(encodeEntry(entry)) };
     }

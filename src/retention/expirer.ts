@@ -94,17 +94,21 @@ export class Expirer {
     const isArchived = slice.terms.archive && slice.level === 'raw';
     if (isArchived) await this.prove(items, slice.periods);
 
+    const examined = new Map(items.map(({ series }) => [series.id, series]));
     for (const some of slicesOf(items, VALUES_PER_ENTRY, (item) => item.values)) {
       let taken: Item[] = [];
-      await db
-        .commit(() => {
-          taken = this.stillDue(some, slice.terms, isArchived);
+      try {
+        const position = await db.commit(() => {
+          taken = this.stillDue(some, examined, slice.terms, isArchived);
           return taken.length > 0 ? this.changeOf(taken, slice.level, isArchived) : undefined;
-        })
-        .catch((error: unknown) => {
-          if (!(error instanceof VarveError && error.code === 'changed_since')) throw error;
-          taken = [];
         });
+        // A series may go on in the next entry, and its own expiry is no news.
+        if (position === db.position)
+          for (const { series } of taken) examined.set(series.id, db.catalog.byId(series.id)!);
+      } catch (error) {
+        if (!(error instanceof VarveError && error.code === 'changed_since')) throw error;
+        taken = [];
+      }
       if (taken.length < some.length) for (const { series } of some) this.unfinished.add(series.id);
       const values = taken.reduce((sum, item) => sum + item.values, 0);
       this.tally.expired.values += values;
@@ -175,26 +179,31 @@ export class Expirer {
       this.proofs.set(day, await this.archiver.prove(day, counts, this.proofs.get(day)));
   }
 
-  /** Runs at the moment of the commit, so that a longer policy, a rename or a new flow in between rescues the detail. */
-  private stillDue(items: readonly Item[], terms: Terms, isArchived: boolean): Item[] {
+  /** Runs at the moment of the commit, so that a longer policy, a rename or a new flow in between stops it. */
+  private stillDue(
+    items: readonly Item[],
+    examined: ReadonlyMap<number, Series>,
+    terms: Terms,
+    isArchived: boolean,
+  ): Item[] {
     const { db } = this;
     const termsOf = governor(db);
     const isProven = (day: Day): boolean => {
       const file = this.proofs.get(day)?.file;
       return file !== undefined && file === archivedOf(db, day)?.file;
     };
-    const sameTerms = new Map<Series, boolean>();
-    return items.filter(({ series, period }) => {
-      if (!sameTerms.has(series)) {
-        const current = db.catalog.byId(series.id);
-        sameTerms.set(series, current !== undefined && JSON.stringify(termsOf(current)) === JSON.stringify(terms));
-      }
-      return (
-        sameTerms.get(series) &&
-        !awaitsFlow(db, period, db.catalog.byId(series.id)!.measurement) &&
-        (!isArchived || period.days.every(isProven))
-      );
-    });
+    const standing = new Set(
+      [...examined.values()]
+        .filter((series) => db.catalog.byId(series.id) === series)
+        .filter((series) => JSON.stringify(termsOf(series)) === JSON.stringify(terms))
+        .map(({ id }) => id),
+    );
+    return items.filter(
+      ({ series, period }) =>
+        standing.has(series.id) &&
+        !awaitsFlow(db, period, series.measurement) &&
+        (!isArchived || period.days.every(isProven)),
+    );
   }
 
   private changeOf(items: readonly Item[], level: Level, isArchived: boolean): Change {

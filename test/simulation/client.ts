@@ -183,7 +183,11 @@ export class Client {
     const series = this.someSeries().filter(({ id }) =>
       state.series.get(id)!.values.some(({ time }) => time >= range.start && time < range.end),
     );
-    if (series.length > 0) await this.commit({ expiries: [{ series, range, level, basis }] }, seenAt);
+    if (series.length > 0) {
+      // As the pass does, lest a year that another has expired meanwhile be closed to writes.
+      const standing = () => series.filter((each) => db.catalog.byId(each.id) === each);
+      await this.commit(() => ({ expiries: [{ series: standing(), range, level, basis }] }), seenAt);
+    }
   }
 
   async restore() {
@@ -276,16 +280,17 @@ export class Client {
     }
   }
 
-  private async commit(change: Change, seenAt?: number) {
+  private async commit(change: Change | (() => Change), seenAt?: number) {
     const { history } = this.world;
     const mark = { id: ++serial, seenAt };
     const signatures = [`mark ${mark.id}`];
     history.allow(signatures);
     try {
-      history.acknowledge(
-        await this.db.commit(() => ({ ...change, records: [...(change.records ?? []), [MARKS, 'last', mark]] })),
-        signatures,
-      );
+      const position = await this.db.commit(() => {
+        const { records = [], ...rest } = typeof change === 'function' ? change() : change;
+        return { ...rest, records: [...records, [MARKS, 'last', mark]] };
+      });
+      history.acknowledge(position, signatures);
     } catch (error) {
       if (error instanceof VarveError && error.status < 500) history.allow(signatures, -1);
       throw error;

@@ -85,7 +85,7 @@ function checkTypes(section: Section, database: Database | undefined): void {
       const stored = database?.catalog.measurements.get(measurement)?.fields.get(field);
       if (!stored || kindOf(stored) === kindOf(type)) continue;
       const cause = `The field ${quote(field)} of ${quote(measurement)} holds ${kindOf(stored)}, but the file has ${kindOf(type)}`;
-      throw new InputError('type_conflict', `${cause}. Choose another --measurement, or leave it out with --fields.`);
+      throw new InputError('type_conflict', `${cause}. Choose another --measurement, or give --fields or --text.`);
     }
   }
 }

@@ -113,6 +113,11 @@ describe('importing times', () => {
       assert.deepEqual([report.series, report.overwritten], [2, 0]);
     });
 
+    it('does not take the repeat for a second series', async () => {
+      const { points } = await load('time,note\n2024-10-27 02:30,first\n2024-10-27 02:30,second', prague);
+      assert.deepEqual(points, ['2024-10-27T00:30:00Z {"note":"first"}', '2024-10-27T01:30:00Z {"note":"second"}']);
+    });
+
     it('refuses a time that the clocks skip', () =>
       refused(fileOf(['2024-03-31 02:30']), /Line 2: .* skip it/, prague));
   });

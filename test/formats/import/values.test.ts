@@ -49,6 +49,10 @@ describe('importing values', () => {
     assert.match((await load('time,a\n2024-01-15,1.234')).points[0]!, /"a":1.234/);
   });
 
+  it('does not scale kelvins', async () => {
+    assert.match((await load('time,temperature\n2024-01-15,293.5K')).points[0]!, /:293\.5}/);
+  });
+
   it('names a stray word among numbers, and takes markers', async () => {
     await refused(fileOf(['1', '2', 'oops']), /Line 4: "oops" in column "v" is not a number/);
     await refused(fileOf(['1', '2', '9007199254740993']), /Line 4: .* past 2\^53/);

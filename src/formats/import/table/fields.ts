@@ -19,6 +19,8 @@ export interface Field {
 /** Fewer words than this among numbers are mistakes; more are the way of the file, and get a field of their own. */
 const HABITUAL_WORDS = 5;
 const SWITCH_STATES = /^(on|off|open|closed|home|not_home|idle)$/;
+/** Under such a heading, 293K is not 293 thousand. */
+const TEMPERATURE_NAME = /temp|kelvin|^T\b|[([]K[)\]]/i;
 const MANY_GROUPS = 20;
 /** Below this share of numbers, a column is text that sometimes looks like a number. */
 const LEAST_NUMBERS = 0.2;
@@ -50,7 +52,7 @@ export class FieldPlanner {
     const { numbers, booleans, words, values } = column;
     const name = this.table.names[index]!;
     const existing = this.job.existing?.fields.get(name);
-    if (values > 0 && (this.texts.includes(index) || existing === 'string')) return 'text';
+    if ((values > 0 && this.texts.includes(index)) || (existing === 'string' && values > numbers)) return 'text';
     if (numbers + booleans + words === 0) return undefined;
     if (numbers + words === 0) return 'boolean';
     if (existing === 'float' || existing === 'integer') return 'number';
@@ -75,7 +77,7 @@ export class FieldPlanner {
     if (type === 'text') {
       if (column.numbers > 0 && !this.texts.includes(index)) {
         const cause =
-          unitOf(column) === undefined ? `mixes the units ${quote([...column.units.keys()])}` : 'is mostly words';
+          unitOf(column) === undefined ? `mixes the units ${quote([...column.units.keys()])}` : 'holds words';
         this.job.notes.push(`${quote(name)} ${cause}, so its numbers are kept as text too.`);
       }
       return {
@@ -87,6 +89,13 @@ export class FieldPlanner {
     const decimal = this.decimalOf(index);
     const unit = unitOf(column) ?? '';
     const fields = this.numberFields(name, index, decimal, unit);
+    if (column.isScaled && TEMPERATURE_NAME.test(name)) {
+      const inKelvin = fields.map((field) => ({
+        ...field,
+        read: (text: string) => field.read(text.replace(/(?<=\d)K$/, '')),
+      }));
+      return { fields: inKelvin, report: { ...report, decimal, unit: 'K' } };
+    }
     if (column.isScaled)
       this.job.notes.push(`In ${quote(name)}, K, M, B and T are read as thousands, millions, billions and trillions.`);
     return { fields, report: { ...report, decimal, ...(unit && { unit }) } };

@@ -1,5 +1,6 @@
 import { checkedSeriesName } from '../../../model/batch.ts';
 import { InputError, quote } from '../../../model/errors.ts';
+import { isValidTime } from '../../../model/range.ts';
 import type { Job, Reading } from '../job.ts';
 import type { ColumnReport } from '../report.ts';
 import { LocalClock } from '../time/local-clock.ts';
@@ -35,9 +36,14 @@ export async function readTable(table: Table, job: Job): Promise<Reading> {
     .map((_, index) => ({ index, type: planner.typeOf(index) }))
     .filter(({ type }) => type !== undefined);
   const wanted = options.fields?.map((name) => columnIndex(table, name, '--fields'));
+  // Two rows in the hour that repeats are not a sign of two series.
+  const rowsByTime = survey.rowsByTime.filter((rows) => {
+    const moment = rows.length > 1 ? format.read(time.textOf(rows[0]!)) : undefined;
+    return !moment?.isLocal || !isValidTime(moment.time) || zone.timesAt(moment.time).length < 2;
+  });
   const tags = chooseTags(
     table,
-    survey,
+    { ...survey, rowsByTime },
     job,
     filled.map(({ index, type }) => ({ index, isText: type === 'text' })),
   );

@@ -45,6 +45,7 @@ export class Lane {
   private extent: Range | undefined;
   private covered: Range | undefined;
   private destinations: Destinations | undefined;
+  /** A point in an open window may change rows that are over. */
   private reaches = true;
 
   constructor(
@@ -97,13 +98,14 @@ export class Lane {
       const scan = { db, filter: plan?.query.filter, signal, caveats: new Caveats() };
       for (const { name } of plan?.outputs ?? []) this.fields.add(name);
       for (const name of plan?.passThrough ?? []) this.fields.add(name);
-      this.reaches = plan !== undefined && reachesAcross(plan.query);
+      this.reaches = plan !== undefined && (reachesAcross(plan.query) || followsExtent(plan.query));
       if (plan && devicesChanged && this.usesDevices(plan.query)) await this.sweepAll(scan);
       const extent = await this.measure(scan, plan, destinations, changes);
       const covered = intersect(extent, { start: -Infinity, end: closed });
       this.cover(plan, covered, changes);
       const setting = { scan, plan, windows: this.windows, output, covered, ownFields: this.fields };
       await rework(setting, await jobsFor(setting, destinations, changes, { closed, extent, later: this.changes }));
+      await output.flush();
       await this.step(setting, destinations, { start: closed, end: extent.end });
     } catch (error) {
       output.discard();
@@ -171,7 +173,7 @@ export class Lane {
     const prunes = this.sweep.ranges.length > 0;
     const pending = prunes ? this.sweep : this.backfill;
     const first = pending.ranges[0];
-    if (!first) return setting.output.flush();
+    if (!first) return;
     const all = [...destinations.live, ...(prunes ? destinations.orphans(setting.output) : [])];
     const range = intersect(first, prunes ? { ...VALID_TIME, end: open.start } : setting.covered);
     const slice = await nextSlice(setting, all, { range, prunes }, Math.ceil(ROWS_PER_STEP / (all.length + 1)));

@@ -22,7 +22,9 @@ export function reachesAcross(query: Query): boolean {
 export function followsExtent(query: Query): boolean {
   if (!query.grid) return false;
   const holds = hasCurves(query) && query.interpolate === 'previous';
-  return holds || query.window !== undefined || (hasFill(query) && query.fill !== 'linear');
+  // A point on a boundary is the end of the bucket before it, which is a row only if that is within the extent.
+  const looksAhead = query.columns.some(({ aggregate }) => aggregate === 'value_at_end');
+  return holds || looksAhead || query.window !== undefined || (hasFill(query) && query.fill !== 'linear');
 }
 
 export function fieldsOf({ columns }: Query): string[] {
@@ -74,11 +76,11 @@ export function reach(
     const parts = fieldsOf(query).map((field) => widen(range, pointReader(scan, reader), pools, [field]));
     return { start: Math.min(...parts.map(({ start }) => start)), end: Math.max(...parts.map(({ end }) => end)) };
   };
-  if (hasCurves(query))
-    rows = eachField(
-      rows,
-      changed.map((series) => [series]),
-    );
+  if (hasCurves(query)) {
+    const pools = changed.map((series) => [series]);
+    rows = eachField(rows, pools);
+    rows = windows.around({ ...rows, start: rows.start - 1 });
+  }
   if (!hasFill(query)) return rows;
   return typeof query.fill === 'number' ? widen(rows, reader, [members]) : eachField(rows, [members]);
 }

@@ -9,6 +9,11 @@ import { showSchema } from './show.ts';
 import type { Statement } from './syntax/ast.ts';
 import type { Answer } from './table.ts';
 
+export function changesData(statement: Statement): boolean {
+  if (statement.kind === 'select') return statement.into !== undefined;
+  return statement.kind !== 'unsupported' && !statement.kind.startsWith('show');
+}
+
 /** Runs one statement, which checks the caller's rights on every database that it touches. */
 export async function execute(statement: Statement, context: Context): Promise<Answer | void> {
   switch (statement.kind) {

@@ -1,4 +1,5 @@
 import type { FieldType, FieldValue } from '../model/batch.ts';
+import { floats } from '../model/column.ts';
 import type { Tags } from '../model/series-key.ts';
 import type { Zone } from '../time/zone.ts';
 
@@ -17,7 +18,7 @@ export function isNumeric(type: ValueType): boolean {
   return type === 'float' || type === 'integer';
 }
 
-/** A time may repeat. */
+/** A time may repeat. An empty column stands for one of nulls. */
 export interface Rows {
   readonly times: ArrayLike<number>;
   readonly columns: readonly Values[];
@@ -64,8 +65,15 @@ export interface Listing {
 
 export type Answer = Table | readonly Listing[];
 
-function pick<Item>(items: ArrayLike<Item>, indexes: readonly number[]): Item[] {
-  return indexes.map((index) => items[index]!);
+function pick<Item>(items: ArrayLike<Item>, indexes: readonly number[]): ArrayLike<Item> {
+  if (!(items instanceof Float64Array)) return items.length === 0 ? items : indexes.map((index) => items[index]!);
+  const picked = floats(indexes.length);
+  for (let n = 0; n < indexes.length; n++) picked[n] = items[indexes[n]!]!;
+  return picked as ArrayLike<number> as ArrayLike<Item>;
+}
+
+function slice<Item>(items: ArrayLike<Item>, from: number, to: number): ArrayLike<Item> {
+  return (items as readonly Item[]).slice(from, to);
 }
 
 export function pickRows({ times, columns }: Rows, indexes: readonly number[]): Rows {
@@ -80,7 +88,10 @@ export function indexesBetween(from: number, to: number): number[] {
 
 export function sliceRows(rows: Rows, from: number, to: number): Rows {
   const { length } = rows.times;
-  return from <= 0 && to >= length ? rows : pickRows(rows, indexesBetween(Math.max(from, 0), Math.min(to, length)));
+  const [start, end] = [Math.max(from, 0), Math.max(to, 0)];
+  return from <= 0 && to >= length
+    ? rows
+    : { times: slice(rows.times, start, end), columns: rows.columns.map((column) => slice(column, start, end)) };
 }
 
 export function reverseRows(rows: Rows): Rows {
@@ -100,7 +111,7 @@ export function concatRows(all: readonly Rows[]): Rows {
     const joined = [];
     for (const part of parts) {
       const items = of(part);
-      for (let index = 0; index < items.length; index++) joined.push(items[index]!);
+      for (let index = 0; index < part.times.length; index++) joined.push(items[index]!);
     }
     return joined;
   };

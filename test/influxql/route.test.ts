@@ -105,6 +105,12 @@ describe('/query', () => {
     assert.equal((await get('SHOW SERIES', { db: 'x' }).expect(200)).body.results[0].error, 'database not found: x');
   });
 
+  it('runs a change that comes by GET, with a warning', async () => {
+    const [created, shown] = (await get('CREATE DATABASE viaGet; SHOW DATABASES')).body.results;
+    assert.match(created.messages[0].text, /use a POST request/);
+    assert.deepEqual([shown.series[0].values.at(-1), shown.messages], [['viaGet'], undefined]);
+  });
+
   it('treats the attributes of devices as tags', async () => {
     await service.request.put('/api/v1/devices/id/a?db=db').send({ name: 'Fan 1', region: 'north' });
     const q =

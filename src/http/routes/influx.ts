@@ -91,7 +91,7 @@ export function influxRoutes({ engine, flows }: Services): Route[] {
       warnings: new Set(),
     };
     const encoder = encoderFor(parameters, call.request.headers.accept);
-    const texts = replyText(statements, context, encoder);
+    const texts = replyText(statements, context, encoder, call.request.method !== 'POST');
     const { done, value } = await texts.next();
     if (!done) return new Reply(encoder.contentType, continued(value, texts));
     const isPretty =

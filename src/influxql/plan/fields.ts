@@ -1,11 +1,9 @@
+import { LIMITS } from '../../model/limits.ts';
 import { invalid } from '../context.ts';
 import type { Call, Cast, Expression, Field, Ref, Regex, Wildcard } from '../syntax/ast.ts';
 import type { TableColumn } from '../table.ts';
 import { accepts, partingRefs } from './calls.ts';
 import { isComparison } from './expression.ts';
-
-/** A wide measurement times many `*`s; each column is work for every row. */
-const MAX_COLUMNS = 20_000;
 
 function isWild(expression: Expression | undefined): expression is Wildcard | Regex {
   return expression?.kind === 'wildcard' || expression?.kind === 'regex';
@@ -61,9 +59,9 @@ export function expandFields(fields: readonly Field[], available: () => readonly
         expanded.push({ expression: withArgument(expression, ref), alias: `${alias ?? expression.name}_${name}` });
       }
     }
-    if (expanded.length > MAX_COLUMNS) break;
+    if (expanded.length > LIMITS.columns) break;
   }
-  if (expanded.length > MAX_COLUMNS) throw invalid(`the statement is past the limit of ${MAX_COLUMNS} columns`);
+  if (expanded.length > LIMITS.columns) throw invalid(`the statement is past the limit of ${LIMITS.columns} columns`);
   return expanded;
 }
 

@@ -1,7 +1,7 @@
 import { VarveError } from '../../model/errors.ts';
 import { pace } from '../../query/pace.ts';
 import type { Context } from '../context.ts';
-import { execute } from '../execute.ts';
+import { changesData, execute } from '../execute.ts';
 import type { Statement } from '../syntax/ast.ts';
 import type { Encoder } from './encoder.ts';
 
@@ -10,6 +10,9 @@ const WHOLE_REPLY_BYTES = 1024 * 1024;
 const STREAMED_BYTES = 64 * 1024;
 /** What is printed between two looks at the length. A text can be thousands of times longer than a number. */
 const CELLS_PER_STEP = { numbers: 8192, texts: 256 };
+
+const CHANGE_BY_GET =
+  'deprecated use of a changing statement in a read only context, please use a POST request instead';
 
 /** A statement's own failure is part of a reply with status 200. A lacking right or a busy store fails the request. */
 function isStatementError(error: unknown): error is VarveError {
@@ -24,6 +27,7 @@ export async function* replyText(
   statements: readonly Statement[],
   context: Context,
   encoder: Encoder,
+  isGet: boolean,
 ): AsyncGenerator<Buffer, Buffer> {
   let most = WHOLE_REPLY_BYTES;
   const { output } = encoder;
@@ -39,6 +43,7 @@ export async function* replyText(
       continue;
     }
     if (id > 0) await pace(context);
+    if (isGet && changesData(statements[id]!)) context.warnings.add(CHANGE_BY_GET);
     try {
       const answer = (await execute(statements[id]!, context)) ?? [];
       if ('batches' in answer) {

@@ -98,7 +98,10 @@ export class StoredFeed implements Feed {
           const place = places[input]!;
           if (place >= 0) return converted(rows.columns[place]!, this.measurement.fields.get(name), type);
           if (type !== 'tag') return [];
-          return Array.from(rows.times, (_, row) => tagValue(this.scan.db, seriesAt(rows, row), name) || undefined);
+          const tags = [];
+          for (let row = 0; row < rows.times.length; row++)
+            tags.push(tagValue(this.scan.db, seriesAt(rows, row), name) || undefined);
+          return tags;
         });
         yield { group: 'own' in rows.group ? (rows.group.own as Group) : rows.group, times: rows.times, columns };
       }

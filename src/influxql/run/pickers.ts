@@ -1,3 +1,4 @@
+import { lowerBound } from '../../model/column.ts';
 import type { Computation } from '../plan/calls.ts';
 import { indexesBetween, type Rows, type Value } from '../table.ts';
 
@@ -14,19 +15,36 @@ function best(count: number, beats: (row: number, holder: number) => boolean): n
   return [holder];
 }
 
+/** The best row for each combination of values in the columns `partedBy`. */
+function bestOfEachPart({ columns }: Rows, { input, partedBy }: Computation, sign: 1 | -1): number[] {
+  const values = columns[input] as ArrayLike<number>;
+  const parts = partedBy.map((column) => columns[column]!);
+  const holders = new Map<Value, number>();
+  for (let row = 0; row < values.length; row++) {
+    const part = parts.length === 1 ? parts[0]![row] : JSON.stringify(parts.map((column) => column[row]));
+    const holder = holders.get(part);
+    if (holder === undefined || sign * (values[row]! - values[holder]!) > 0) holders.set(part, row);
+  }
+  return [...holders.values()];
+}
+
 /** Of equal values the earliest ranks first. */
-function extremes({ input, parameter, partedBy }: Computation, sign: 1 | -1): Picker {
-  return ({ times, columns }) => {
-    const values = columns[input] as ArrayLike<number>;
-    const seen = new Set<string>();
-    const picked = [];
-    for (const row of indexesBetween(0, times.length).toSorted((a, b) => sign * (values[b]! - values[a]!))) {
-      const part = partedBy.length > 0 ? JSON.stringify(partedBy.map((column) => columns[column]![row])) : String(row);
-      if (seen.has(part)) continue;
-      seen.add(part);
-      if (picked.push(row) === parameter) break;
+function extremes(computation: Computation, sign: 1 | -1): Picker {
+  const { input, parameter: count, partedBy } = computation;
+  return (rows) => {
+    const values = rows.columns[input] as ArrayLike<number>;
+    const leading = (some: number[]): number[] =>
+      some.toSorted((a, b) => sign * (values[b]! - values[a]!) || a - b).slice(0, count);
+    let [kept, bar]: [number[], number] = [[], -Infinity];
+    // Most rows fall below the bar that the leaders so far have set, and are never sorted.
+    for (const row of partedBy.length > 0
+      ? bestOfEachPart(rows, computation, sign)
+      : indexesBetween(0, values.length)) {
+      if (sign * values[row]! < bar || kept.push(row) < 2 * count) continue;
+      kept = leading(kept);
+      bar = sign * values[kept.at(-1)!]!;
     }
-    return picked.toSorted((a, b) => times[a]! - times[b]!);
+    return leading(kept).toSorted((a, b) => rows.times[a]! - rows.times[b]!);
   };
 }
 
@@ -45,11 +63,13 @@ function distinct(input: number, descending: boolean): Picker {
 function percentile({ input, parameter }: Computation): Picker {
   return ({ columns }) => {
     const values = columns[input] as ArrayLike<number>;
-    const sorted = Float64Array.from(values).sort();
+    const sorted = new Float64Array(values).sort();
     const rank = Math.floor((values.length * parameter) / 100 + 0.5) - 1;
     if (rank < 0 || rank >= values.length) return [];
-    const equals = indexesBetween(0, values.length).filter((row) => values[row] === sorted[rank]);
-    return [equals[rank - sorted.indexOf(sorted[rank]!)]!];
+    let equalsBefore = rank - lowerBound(sorted, sorted[rank]!);
+    let row = 0;
+    while (values[row] !== sorted[rank] || equalsBefore-- > 0) row++;
+    return [row];
   };
 }
 
@@ -57,21 +77,19 @@ function percentile({ input, parameter }: Computation): Picker {
 function mode({ input }: Computation): Picker {
   return ({ times, columns }) => {
     const values = columns[input]!;
-    const runs = new Map<Value, { count: number; first: number; last: number }>();
+    const tallies = new Map<Value, { count: number; first: number; last: number }>();
+    let most = 0;
     for (let row = 0; row < values.length; row++) {
-      const run = runs.get(values[row]);
-      if (!run) runs.set(values[row], { count: 1, first: row, last: row });
-      else [run.count, run.last] = [run.count + 1, row];
+      let tally = tallies.get(values[row]);
+      if (!tally) tallies.set(values[row], (tally = { count: 0, first: row, last: row }));
+      tally.last = row;
+      most = Math.max(most, ++tally.count);
     }
-    const [[, least], ...others] = [...runs].toSorted(([a], [b]) => compareValues(a, b)) as [
-      [Value, { count: number; first: number; last: number }],
-    ];
-    let holder = least;
-    for (const [, run] of others as [Value, typeof least][]) {
-      const ties = run.count === holder.count && run.count > 1 && times[run.first]! <= times[holder.last]!;
-      if (run.count > holder.count || ties) holder = run;
-    }
-    return [holder.first];
+    const { first } = [...tallies.values()]
+      .filter(({ count }) => count === most)
+      .toSorted((a, b) => compareValues(values[a.first], values[b.first]))
+      .reduce((holder, tally) => (most > 1 && times[tally.first]! <= times[holder.last]! ? tally : holder));
+    return [first];
   };
 }
 

@@ -45,8 +45,8 @@ function summarizing(computation: Computation, labels: Labels): Reducer {
   return {
     add(page) {
       const values = page.columns[computation.input] as ArrayLike<number>;
-      const times = Float64Array.from(page.times);
-      const column = { times, values: computation.reduction === 'count' ? times : Float64Array.from(values) };
+      const times = new Float64Array(page.times);
+      const column = { times, values: computation.reduction === 'count' ? times : new Float64Array(values) };
       eachBucket(page, labels, (start, from, to) => {
         if (start !== open) table.addRow((open = start), start);
         table.addPoints(table.length - 1, column, from, to);
@@ -57,7 +57,7 @@ function summarizing(computation: Computation, labels: Labels): Reducer {
 }
 
 function median(values: ArrayLike<number>): number {
-  const sorted = Float64Array.from(values).sort();
+  const sorted = new Float64Array(values).sort();
   const [low, high] = [sorted[(sorted.length - 1) >> 1]!, sorted[sorted.length >> 1]!];
   return low + (high - low) / 2;
 }

@@ -13,6 +13,8 @@ export const LIMITS = {
   jsonItems: 500_000,
   /** The same for a JSON write: what a full body of the smallest points holds. */
   jsonWriteItems: 16_000_000,
+  /** An import waits on disk while it is checked. Counted after decompression. */
+  importBytes: 16 * 1024 * MIB,
   /** One line of line protocol, or one row of a file. */
   lineBytes: MIB,
   /** A measurement, tag key, tag value or field name; all are held in memory for every series. */

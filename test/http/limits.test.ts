@@ -82,6 +82,17 @@ describe('limits of the HTTP server', () => {
     await eventually(() => service.request.get('/api/v1/databases').expect(200, { databases: [] }));
   });
 
+  it('drops a client that stops reading its reply', async () => {
+    await start({ stalledClientMs: 500 });
+    const lines = Array.from({ length: 400 }, (_, n) => `m t="${'x'.repeat(60_000)}" ${n}000`);
+    await write(lines.join('\n')).expect(204);
+    const request = 'GET /api/v1/query?measurement=m HTTP/1.1\r\nHost: localhost\r\n\r\n';
+    const { socket } = await openSocket(service.url, request);
+    socket.pause();
+    await eventually(() => service.request.get('/metrics').expect(/route="\/api\/v1\/query",status="499"/));
+    socket.destroy();
+  });
+
   it('ends a request that is past the time limit', async () => {
     await start({ queryMs: 50 });
     const { closed } = await openSocket(service.url, postHead('/write', 50));

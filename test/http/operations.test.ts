@@ -18,15 +18,19 @@ describe('operations', () => {
     }
   });
 
+  it('names Flux as unsupported', () => service.request.post('/api/v2/query?org=x').send({}).expect(400, /Flux/));
+
   it('stays live but is not ready while the store does not answer', async () => {
-    const store = new MemoryStore();
-    const { request, stop } = await startTestService({ store, jobs: false });
+    const store = new MemoryStore({ shared: true });
+    const { request, stop } = await startTestService({ store, jobs: false, config: { logLevel: 'silent' } });
     try {
       await request.get('/ready').expect(200);
       store.get = () => Promise.reject(new UnavailableError('store_unavailable', 'Down at a private address.'));
       const { text } = await request.get('/ready').expect(503).expect('Retry-After', '1');
       assert.doesNotMatch(text, /private/);
       await request.get('/health').expect(200, /"status":"pass"/);
+      await request.get('/api/v1/status').expect(200, /"storeError":"Down/);
+      await request.get('/metrics').expect(200);
     } finally {
       Reflect.deleteProperty(store, 'get');
       await stop();

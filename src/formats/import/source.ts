@@ -8,8 +8,6 @@ import { InputError, messageOf, quote, VarveError } from '../../model/errors.ts'
 import { LIMITS } from '../../model/limits.ts';
 import { readPart } from './scratch-files.ts';
 
-/** An import waits on disk while it is checked. Counted after decompression. */
-const MAX_IMPORT_BYTES = 16 * 1024 ** 3;
 /** Small enough that the strings cut from a chunk die young. */
 const CHUNK_BYTES = 64 * 1024;
 const GZIP_MAGIC = Buffer.of(0x1f, 0x8b);
@@ -17,8 +15,8 @@ const GZIP_MAGIC = Buffer.of(0x1f, 0x8b);
 async function* limited(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
   let size = 0;
   for await (const chunk of chunks) {
-    if ((size += chunk.length) > MAX_IMPORT_BYTES) {
-      throw new VarveError(413, 'too_large', `The file is past the limit of ${MAX_IMPORT_BYTES} bytes. Split it.`);
+    if ((size += chunk.length) > LIMITS.importBytes) {
+      throw new VarveError(413, 'too_large', `The file is past the limit of ${LIMITS.importBytes} bytes. Split it.`);
     }
     yield chunk;
   }

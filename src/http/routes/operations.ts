@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Services } from '../../app/services.ts';
 import { VERSION } from '../../app/version.ts';
-import { UnavailableError } from '../../model/errors.ts';
+import { InputError, messageOf, UnavailableError } from '../../model/errors.ts';
 import type { Dispatcher } from '../dispatcher.ts';
 import { INFLUX_VERSION } from '../influx-headers.ts';
 import { Reply, type Route, route } from '../route.ts';
@@ -30,6 +30,16 @@ export function operationsRoutes(services: Services, dispatcher: Dispatcher): Ro
         checks: [],
         version: INFLUX_VERSION,
       }),
+    }),
+    route({
+      method: 'POST',
+      path: '/api/v2/query',
+      summary: 'Tells InfluxDB 2.x clients that Flux is not supported.',
+      scope: 'read',
+      query: z.looseObject({}),
+      handle() {
+        throw new InputError('unsupported', 'Flux is not supported. Use InfluxQL at /query, or /api/v1/query.');
+      },
     }),
     route({
       method: 'GET',
@@ -64,11 +74,16 @@ export function operationsRoutes(services: Services, dispatcher: Dispatcher): Ro
       scope: 'read',
       async handle(call) {
         call.authorize('read');
+        // The status is most wanted when the store is failing.
+        const stored = await Promise.all([engine.databases(), flows.list()]).then(
+          ([databases]) => ({ databases: databases.map(describeDatabase) }),
+          (error: unknown) => ({ databases: [], storeError: messageOf(error) }),
+        );
         return {
           version: VERSION,
           uptimeSeconds: Math.round(process.uptime()),
           engine: engine.metrics(),
-          databases: (await engine.databases()).map(describeDatabase),
+          ...stored,
           retention: retention.status(),
           flows: flows.status(),
           sources: sources.status(),

@@ -79,6 +79,17 @@ describe('the archive', () => {
     assert.equal((await t.expire()).expired.values, 3);
   });
 
+  it('is a file that an import takes', async () => {
+    const t = await startExpired();
+    const file = readFileSync(path.join(t.archive, t.files()[0]!));
+    await t.request
+      .post('/api/v1/import?db=copy&filename=day.gz')
+      .type('application/octet-stream')
+      .send(file)
+      .expect(200);
+    assert.deepEqual(await t.column({ db: 'copy' }), [4, 5, 9]);
+  });
+
   it('passes by a day that has a damaged document', async () => {
     const store = new MemoryStore();
     const t = await start({ store });

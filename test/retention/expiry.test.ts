@@ -1,7 +1,9 @@
 import assert from 'node:assert/strict';
 import { readdirSync, statSync } from 'node:fs';
 import path from 'node:path';
+import { BatchBuilder, checkedShape } from '../../src/model/batch.ts';
 import { UnavailableError } from '../../src/model/errors.ts';
+import { seriesName } from '../../src/model/series-key.ts';
 import { FLOW_PROGRESS } from '../../src/retention/flow-progress.ts';
 import type { View } from '../../src/rollup/view.ts';
 import { MemoryStore } from '../support/memory-store.ts';
@@ -116,6 +118,28 @@ describe('expiry', () => {
     assert.equal(await expiredWith({ position: 99, needs: [{ ...need, measurement: 'm' }] }), 0);
     assert.equal((await t.status()).lastPass.waitingDays.flows, 1);
     assert.equal(await expiredWith({ position: 99, needs: [{ ...need, measurement: 'other' }] }), 3);
+  });
+
+  it('takes a series that needs several log entries in one pass', async () => {
+    const t = await start({ store: new MemoryStore() });
+    const builder = new BatchBuilder();
+    const fields = Array.from({ length: 20 }, (_, n) => `f${n}`);
+    const layout = {
+      series: seriesName('m', {}),
+      shape: checkedShape(
+        fields,
+        fields.map(() => 'float'),
+      ),
+    };
+    for (let n = 0; n < 60_000; n++)
+      builder.addRow(
+        layout,
+        at('2025-01-05') + 5e6 * n,
+        fields.map(() => 1),
+      );
+    await (await t.services.engine.database('default', { create: true })).write(builder.finish());
+    await t.put('p', { keep: { raw: '7d' } });
+    assert.deepEqual((await t.expire()).expired, { values: 1_200_000, periods: 4 });
   });
 
   it('reads no series for a pass that has nothing new to do', async () => {

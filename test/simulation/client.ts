@@ -50,7 +50,6 @@ export const ACTIONS = {
   backup: 1,
   verify: 1,
 };
-export type Action = keyof typeof ACTIONS;
 
 let serial = 0;
 

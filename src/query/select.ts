@@ -115,7 +115,7 @@ function candidates(db: Database, measurement: Measurement, filter: Filter): num
   return parts.length === filter.filters.length ? [...new Set(parts.flat())] : undefined;
 }
 
-function compareText(a: string, b: string): number {
+export function compareText(a: string, b: string): number {
   return a < b ? -1 : a > b ? 1 : 0;
 }
 

@@ -1,6 +1,6 @@
 import type { Measurement } from '../../engine/catalog.ts';
 import type { Database } from '../../engine/database.ts';
-import { isTagKey } from '../../query/select.ts';
+import { compareText, isTagKey } from '../../query/select.ts';
 import type { MeasurementSource, Ref } from '../syntax/ast.ts';
 import type { TableColumn, ValueType } from '../table.ts';
 import type { Plan } from './plan.ts';
@@ -14,10 +14,6 @@ export type Source = StoredSource | Plan;
 
 /** Where sources disagree about a name, the earliest of these wins. */
 const PRECEDENCE: readonly ValueType[] = ['float', 'integer', 'string', 'boolean', 'tag', undefined];
-
-export function compareText(a: string, b: string): number {
-  return a < b ? -1 : a > b ? 1 : 0;
-}
 
 export function measurementsNamed(db: Database, name: MeasurementSource['name'] | undefined): Measurement[] {
   const { measurements } = db.catalog;

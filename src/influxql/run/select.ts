@@ -1,9 +1,10 @@
 import { ALL_TIME, intersect, type Range } from '../../model/range.ts';
 import { Caveats } from '../../query/caveats.ts';
 import type { Group } from '../../query/model.ts';
+import { compareText } from '../../query/select.ts';
 import type { Context } from '../context.ts';
 import type { Plan } from '../plan/plan.ts';
-import { compareText, type Source, type StoredSource } from '../plan/sources.ts';
+import type { Source, StoredSource } from '../plan/sources.ts';
 import type { Condition } from '../plan/time-range.ts';
 import type { Paging } from '../syntax/ast.ts';
 import {

@@ -2,6 +2,7 @@ import type { IToken, TokenType } from 'chevrotain';
 import { RE2JS } from 're2js';
 import { messageOf, quote } from '../../model/errors.ts';
 import { LIMITS } from '../../model/limits.ts';
+import { Zone } from '../../time/zone.ts';
 import type { DurationLiteral, Expression, Regex } from './ast.ts';
 import * as T from './tokens.ts';
 
@@ -87,6 +88,15 @@ export class Patterns {
     throw T.parseError(
       `the regular expressions, expanded, are past the limit of ${LIMITS.influxqlPatternChars} characters`,
     );
+  }
+}
+
+export function zoneNameOf(token: IToken): string {
+  const name = textOf(token);
+  try {
+    return Zone.named(name).name;
+  } catch {
+    throw T.parseError(`unable to find time zone ${quote(name)}: use a name like 'Europe/Prague'`);
   }
 }
 

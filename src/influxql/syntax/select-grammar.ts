@@ -2,7 +2,7 @@ import { EmbeddedActionsParser, type IOrAlt, type IToken, tokenLabel, type Token
 import { quote } from '../../model/errors.ts';
 import { LIMITS } from '../../model/limits.ts';
 import type { Cast, Expression, Field, Fill, MeasurementSource, Paging, Regex, Select, Target } from './ast.ts';
-import { constantOf, Patterns, textOf } from './literals.ts';
+import { constantOf, Patterns, textOf, zoneNameOf } from './literals.ts';
 import { combine, negate } from './operators.ts';
 import * as T from './tokens.ts';
 
@@ -287,7 +287,7 @@ export class SelectGrammar extends EmbeddedActionsParser {
     this.CONSUME(T.Open);
     const token = this.CONSUME(T.Text);
     this.CONSUME(T.Close);
-    return this.ACTION(() => textOf(token));
+    return this.ACTION(() => zoneNameOf(token));
   });
 
   protected readonly select: () => Select = this.RULE('select', (): Select => {

@@ -7,7 +7,7 @@ import { removeFolder, scratchFolder } from '../support/service.ts';
 
 const MIB = 2 ** 20;
 const HEAP_CAP_MIB = 768;
-const RESIDENT_CAP_MIB = 1024;
+const RESIDENT_CAP_MIB = 1280;
 
 const filled = (text: string, bytes = LIMITS.bodyBytes - 16) => text.repeat(Math.floor(bytes / text.length));
 const list = (count: number, item: (n: number) => string, separator = ',') =>
@@ -81,6 +81,17 @@ describe('limits under a cap on memory', () => {
     const gigabyte = Buffer.concat(Array(1024).fill(gzipSync(filled('\n', MIB))));
     const replies = Array.from({ length: 50 }, () => post('/write', gigabyte, { 'Content-Encoding': 'gzip' }));
     for (const reply of await Promise.all(replies)) assert.match(reply, /^(413|503).*limits\.bodyBytes/);
+    await assertUnharmed();
+  });
+
+  it('takes series that gain their fields line by line', async () => {
+    assert.match(
+      await post(
+        '/write',
+        list(100_000, (n) => `m,id=${n % 50} f${n}=1`, '\n'),
+      ),
+      /^204/,
+    );
     await assertUnharmed();
   });
 

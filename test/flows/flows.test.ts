@@ -171,7 +171,7 @@ describe('flows', () => {
     ['an unknown tag', { query: means('m', '1m', { groupBy: ['idd'] }), into: 'o' }, /idd/],
     ['an unknown field', { query: means('m', '1m'), into: 'o', passThrough: ['zone'] }, /zone/],
     ['a field named twice', { query: means('m', '1m'), into: 'o', passThrough: ['v'] }, /both/],
-  ];
+  ] as const;
   for (const [what, flow, pattern] of refusals) {
     it(`refuses ${what}`, async () => {
       await t.write('m v=1 0');

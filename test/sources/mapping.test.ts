@@ -129,7 +129,7 @@ describe('the configuration of a source', () => {
     [{ url: 'ftp://user:s3cret@127.0.0.1' }, /url/],
     [{ headers: { 'X-Key': 's3cret\nmore' } }, /X-Key/],
     [{ colour: 1 }, /colour/],
-  ];
+  ] as const;
   for (const [change, pattern] of mistakes) {
     it(`names a mistake in ${Object.keys(change)[0]}, without a secret`, () => {
       assert.throws(

@@ -128,12 +128,16 @@ describe('a poller', () => {
       (request, response) => response.writeHead(302, { location: request.url }).end(),
       /redirected/,
     ],
-  ];
+  ] as const;
   for (const [what, handler, pattern] of failures) {
     it(`reports ${what}, stores nothing and shows no secret`, async () => {
       answer = handler;
       const secrets = { url: `${url.replace('//', '//me:s3cret@')}/s3cret?key=s3cret`, headers: { 'X-Key': 's3cret' } };
-      const poller = pollerOn(engine, { ...secrets, timeout: /timed/.test(pattern) ? '100ms' : '10s', maxBytes: 1000 });
+      const poller = pollerOn(engine, {
+        ...secrets,
+        timeout: pattern.source.includes('timed') ? '100ms' : '10s',
+        maxBytes: 1000,
+      });
       await poller.poll();
       assert.match(poller.status().lastError.message, pattern);
       assert.match(logged, pattern);

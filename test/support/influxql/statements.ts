@@ -83,15 +83,9 @@ function buckets(c: Clauses) {
   // It also puts a fill's number into a column of booleans that has no rows.
   const mayHaveBooleans = c.schema.booleans.length > 0 && /(first|last|max)\((\*|\/|"?o)/.test(calls.join());
   const fills = ['', 'null', 'none', ...(mayHaveBooleans ? [] : ['0', '-1.5', '100'])];
-  // InfluxDB's fill(previous) works from the future when descending, and from the series before where a call has no rows.
+  // InfluxDB's fill(previous) works from the future when descending.
   const isPlain = !order.includes('DESC') && !/stddev/.test(calls.join());
-  if (isPlain)
-    fills.push(
-      'linear',
-      ...(tags.length === 0 || pagingFor(c, calls) || /^\w+\([^*/()]+\)$/.test(calls.join())
-        ? ['previous', 'previous']
-        : []),
-    );
+  if (isPlain) fills.push('linear', 'previous', 'previous');
   const fill = random.of(fills).replace(/.+/, ' fill($&)');
   const interval = c.interval();
   const bounds = c.bounds().slice(random.chance(0.1) && isPlain && !interval.includes(',') ? 1 : 0);

@@ -26,6 +26,8 @@ export const LIMITS = {
   fieldsPerSeries: 2048,
   /** The catalog of a database is held in memory. */
   seriesPerDatabase: 1_000_000,
+  /** So is its register of devices. */
+  devicesPerDatabase: 1_000_000,
   /** A series counts once for each set of fields that it comes with. Each takes about 2 KB while it is new. */
   seriesPerWrite: 500_000,
   /** Each has a log and a head of its own. */

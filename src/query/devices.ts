@@ -95,9 +95,8 @@ export async function putDevices(db: Database, devices: readonly Device[]): Prom
   await db.commit(() => {
     const known = db.records(DEVICES_TABLE);
     const count = known.size + [...byKey.keys()].filter((key) => !known.has(key)).length;
-    // The register is held in memory, as the catalog is.
-    if (count > LIMITS.seriesPerDatabase) {
-      const cause = `${count} devices are past the limit of ${LIMITS.seriesPerDatabase} for a database`;
+    if (count > LIMITS.devicesPerDatabase) {
+      const cause = `${count} devices are past the limit of ${LIMITS.devicesPerDatabase} for a database`;
       throw new InputError('too_many_devices', `${cause}. Delete some, or use another database.`);
     }
     return { records: [...byKey].map(([key, device]) => [DEVICES_TABLE, key, device]) };

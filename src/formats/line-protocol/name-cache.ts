@@ -58,11 +58,16 @@ export interface LayoutEntry {
 }
 
 function orReason<T>(work: () => T): T | string {
+  // Only the message is kept, and a stack would cost several times what reading the name does.
+  const { stackTraceLimit } = Error;
+  Error.stackTraceLimit = 0;
   try {
     return work();
   } catch (error) {
     if (error instanceof InputError) return error.message;
     throw error;
+  } finally {
+    Error.stackTraceLimit = stackTraceLimit;
   }
 }
 

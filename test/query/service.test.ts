@@ -79,6 +79,7 @@ describe('/service', () => {
     ['agg_by_day?day=2016-08', /2016-08-25/],
     ['agg_by_day?day=20160825', /20160825/],
     ['agg_by_hour?hour=2024-03-31T02:00&tz=Europe/Berlin', /skip/],
+    ['agg_by_day?day=2011-12-30&tz=Pacific/Apia', /"2011-12-30" does not exist/],
     ['agg_by_year?year=2016&tz=Mars', /Mars/],
     ['agg_by_year?year=2016&colour=red', /colour/],
   ] as const) {

@@ -16,6 +16,7 @@ import { statsOver } from '../../query/stats.ts';
 import { FINEST_GROUP_LEVEL, statsSource, userSource, viewRows, type ViewSource } from '../../query/view-rows.ts';
 import { ViewError } from '../../rollup/run-view.ts';
 import { Calendar, type SummaryLevel } from '../../time/calendar.ts';
+import { formatDate } from '../../time/format-time.ts';
 import { parseTime } from '../../time/parse-time.ts';
 import type { Zone } from '../../time/zone.ts';
 import { DEFAULT_DATABASE } from '../exchange.ts';
@@ -71,6 +72,10 @@ function periodOf(db: Database, zone: Zone, level: SummaryLevel, text: string): 
     );
   }
   const time = parseTime(/^\d{4}$/.test(text) ? `${text}-01` : text, zone, db.clock(), level);
+  // A date alone is the first time from its midnight on, which is in the next day where the zone skipped this one.
+  if (/^\d{4}-\d\d-\d\d$/.test(text) && formatDate(time, zone) !== text) {
+    throw new InputError('bad_time', `The day ${quote(text)} does not exist in ${zone.name}: its calendar skips it.`);
+  }
   return (zone === db.calendar.zone ? db.calendar : new Calendar(zone)).periodAt(level, time);
 }
 

@@ -82,7 +82,6 @@ function valueOf(aggregate: CurveAggregate, curve: Curve, points: IntervalSums, 
   if (aggregate === 'value_at_end') return curve.valueAt(stretch.to);
   const count = points.get(Measure.Count);
   const covered = stretch.get(Measure.Covered);
-  if (aggregate === 'increase') return count > 0 ? points.get(Measure.Increase) : NaN;
   if (aggregate === 'integral') return count > 0 || covered > 0 ? stretch.get(Measure.Integral) / SECOND : NaN;
   // Where the curve is no more than its points, it is their mean.
   return covered > 0 ? stretch.get(Measure.Integral) / covered : points.get(Measure.Sum) / count;
@@ -91,7 +90,7 @@ function valueOf(aggregate: CurveAggregate, curve: Curve, points: IntervalSums, 
 function isStopped(aggregate: CurveAggregate, curve: Curve, stretch: IntervalSums): boolean {
   if (aggregate === 'value_at_start') return curve.isStoppedAt(stretch.from);
   if (aggregate === 'value_at_end') return curve.isStoppedAt(stretch.to);
-  return aggregate !== 'increase' && stretch.get(Measure.Stopped) > 0;
+  return stretch.get(Measure.Stopped) > 0;
 }
 
 /** Pools the curves of one field into its sheets. */
@@ -135,10 +134,10 @@ class CurvePool {
     for (const sheet of sheets) markExpired(sheet, base, spans, curve.cuts);
   }
 
-  /** Integrals and increases add up over series; the others are averaged. */
+  /** Integrals add up over series; the others are averaged. */
   finish(): void {
     for (const [n, { aggregate, cells }] of this.sheets.entries()) {
-      if (aggregate === 'integral' || aggregate === 'increase') continue;
+      if (aggregate === 'integral') continue;
       const counts = this.counts[n]!;
       for (let cell = 0; cell < counts.length; cell++) (cells as Float64Array)[cell]! /= counts[cell]!;
     }

@@ -28,7 +28,6 @@ export const enum Measure {
   Covered,
   Count,
   Sum,
-  Increase,
   /** Above 0 if `maxGap` stopped the curve. */
   Stopped,
   Width,
@@ -72,9 +71,8 @@ export class Curve {
       gap: (_row, fromTime, fromValue, toTime, toValue) => this.removeGap(fromTime, fromValue, toTime, toValue),
     });
     const rows = this.rowsByPane();
-    const hasCuts = this.cuts.length > 0;
     // The rows tell an edge's neighbours, unless a summary between them was left out.
-    const sweeps = grid !== undefined && !hasCuts;
+    const sweeps = grid !== undefined && this.cuts.length === 0;
     for (let edge = 0; edge < edges.length; edge += sweeps ? rows.length : 1) {
       const at = edge * Near.Width;
       if (!sweeps || edge === 0)
@@ -85,12 +83,7 @@ export class Curve {
     for (let pane = 0; pane < rows.length; pane++) {
       const row = rows[pane]!;
       if (row >= 0) {
-        const before = hasCuts ? reader.neighbour(series, field, table.get(row, Stat.FirstTime), 'before') : undefined;
-        this.addRow(
-          pane,
-          row,
-          (before?.value as number | undefined) ?? this.near[pane * Near.Width + Near.BeforeValue]!,
-        );
+        this.addRow(pane, row);
       } else if (!this.isCut(pane)) {
         this.addBridge(pane, pane, edges[pane]!, edges[pane + 1]!);
       }
@@ -199,14 +192,11 @@ export class Curve {
     }
   }
 
-  private addRow(pane: number, row: number, valueBefore: number): void {
+  private addRow(pane: number, row: number): void {
     const { measures } = this;
     const at = pane * Measure.Width;
-    const first = table.get(row, Stat.First);
-    const step = Number.isNaN(valueBefore) ? 0 : first >= valueBefore ? first - valueBefore : first;
     measures[at + Measure.Count] = table.get(row, Stat.Count);
     measures[at + Measure.Sum] = table.sum(row);
-    measures[at + Measure.Increase] = table.get(row, Stat.Increase) + step;
     measures[at + Measure.Covered]! += table.get(row, Stat.LastTime) - table.get(row, Stat.FirstTime);
     measures[at + Measure.Integral]! += table.get(row, this.rules.isLinear ? Stat.LinearIntegral : Stat.StepIntegral);
     // Where every stretch was a gap, taking them out again may leave a rounding error.

@@ -7,10 +7,10 @@ import {
   type CurveAggregate,
   type Group,
   type OutputColumn,
+  type PooledAggregate,
   type Query,
   type Scan,
   SUMMARY_AGGREGATES,
-  type SummaryAggregate,
 } from './model.ts';
 import { fractionOf, putQuantileAggregates } from './quantile-aggregates.ts';
 import type { Sheet } from './sheet.ts';
@@ -30,12 +30,12 @@ export function resultType(aggregate: Aggregate | undefined, fieldType: FieldTyp
   return aggregate === 'count' ? 'integer' : suitsText(aggregate) ? fieldType : 'float';
 }
 
-function isOfSummaries(sheet: Sheet): sheet is Sheet<SummaryAggregate> {
-  return (SUMMARY_AGGREGATES as readonly string[]).includes(sheet.aggregate);
+function isOfSummaries(sheet: Sheet): sheet is Sheet<PooledAggregate> {
+  return sheet.aggregate === 'increase' || (SUMMARY_AGGREGATES as readonly string[]).includes(sheet.aggregate);
 }
 
 function isOfCurves(sheet: Sheet): sheet is Sheet<CurveAggregate> {
-  return (CURVE_AGGREGATES as readonly string[]).includes(sheet.aggregate);
+  return !isOfSummaries(sheet) && (CURVE_AGGREGATES as readonly string[]).includes(sheet.aggregate);
 }
 
 /** Works out each column's aggregate for each group and span, before any fill. */

@@ -54,8 +54,10 @@ export const CURVE_AGGREGATES = [
 ] as const;
 
 export type SummaryAggregate = (typeof SUMMARY_AGGREGATES)[number];
-export type CurveAggregate = (typeof CURVE_AGGREGATES)[number];
-export type Aggregate = SummaryAggregate | CurveAggregate | 'median' | `p${number}`;
+/** Those that are read from summaries pooled over series. */
+export type PooledAggregate = SummaryAggregate | 'increase';
+export type CurveAggregate = Exclude<(typeof CURVE_AGGREGATES)[number], PooledAggregate>;
+export type Aggregate = PooledAggregate | CurveAggregate | 'median' | `p${number}`;
 
 export interface OutputColumn {
   readonly field: string;

@@ -16,6 +16,7 @@ import { groupValues } from './values.ts';
 
 /** A span shorter than this holds no whole day, and so no digest. */
 export const SHORTEST_DAY = 22 * HOUR;
+const ROWS_PER_TURN = 8192;
 
 /** What stands for the expired points of a period: an hour's median, or the digest of a day or longer. */
 interface Remnant extends Range {
@@ -92,6 +93,7 @@ export async function putQuantileAggregates(
       const values = column.values as Float64Array;
       const window = spans.slide ? new RankedWindow(values) : undefined;
       for (let n = 0; n < ends.length; n++) {
+        if (n % ROWS_PER_TURN === ROWS_PER_TURN - 1) await pace(scan);
         const cell = group * ends.length + n;
         const span = { start: starts[n]!, end: ends[n]! };
         const from = lowerBound(column.times, span.start);

@@ -2,6 +2,7 @@ import type { Database } from '../engine/database.ts';
 import { EMPTY_COLUMN } from '../model/column.ts';
 import { InputError, quote } from '../model/errors.ts';
 import type { Range } from '../model/range.ts';
+import { approximateMicros } from '../time/duration.ts';
 import { unionOfTimes } from './align.ts';
 import { seriesOf } from './batches.ts';
 import { bucketLength, checkBucketCount, partialBuckets } from './buckets.ts';
@@ -19,6 +20,9 @@ import { selectGroups } from './select.ts';
 import { CellState, type Sheet } from './sheet.ts';
 import { slicesOf } from './slices.ts';
 import { bucketSpans, pointSpans, type Spans, wholeSpan } from './spans.ts';
+
+/** Rows times columns, in a slice that is stretched to suit its windows. */
+const CELLS_PER_LONG_SLICE = 2 ** 19;
 
 /** A query with its names looked up. */
 interface Job {
@@ -71,6 +75,8 @@ async function coveredRange({ scan, query, fields, groups }: Job): Promise<Range
     if (needsDigests) range = await moveInward(scan, series, fields, range, 'digests');
   }
   const closed = await extentOf(scan, series, fields, range);
+  // The one row is due even if it starts after all data: a held value or a fill may answer.
+  if (!closed && !grid && !isPerPoint(query) && Number.isFinite(range.start)) return { ...range, end: range.start + 1 };
   if (!closed || !grid) return closed;
   return {
     start: range.start === -Infinity ? grid.floor(closed.start) : closed.start,
@@ -85,25 +91,47 @@ async function* pointChunks({ scan, query, columns, fields, groups }: Job, range
   }
 }
 
+/**
+ * How long a slice should be at least, unless it gets more `rows` than these. For percentiles each slice ranks all points
+ * of its windows anew, so slices much shorter than a window would cost by the square of the points.
+ */
+function leastSlice(query: Query): { length: number; rows: number } {
+  const { window, columns, limit = Infinity } = query;
+  return {
+    length: window && hasPercentiles(query) ? approximateMicros(window) : 0,
+    rows: Math.min(limit, Math.ceil(CELLS_PER_LONG_SLICE / columns.length)),
+  };
+}
+
+/** The times at which a group has points, slice by slice in the order of the answer; rising within a slice. */
+async function* pointTimes({ scan, query, fields }: Job, group: Group, range: Range): AsyncGenerator<Float64Array> {
+  const { descending } = query;
+  const least = leastSlice(query);
+  let held = EMPTY_COLUMN.times;
+  // Series may share times, so the limit cannot be left to the reading.
+  for await (const slices of readGroupRows(scan, [group], fields, range, { descending })) {
+    for (const { times } of slices) {
+      held = unionOfTimes(held, descending ? times.toReversed() : times);
+      if (held.length < least.rows && held.at(-1)! - held[0]! < least.length) continue;
+      yield held;
+      held = EMPTY_COLUMN.times;
+    }
+  }
+  if (held.length > 0) yield held;
+}
+
 async function* pointWindowChunks(job: Job, range: Range): AsyncGenerator<Chunk[]> {
-  const { scan, query, columns, fields, groups } = job;
+  const { scan, query, columns, groups } = job;
   const filler = new Filler(scan, { ...query, fill: 'none' }, columns, range);
   for (const group of groups) {
     let wanted = query.limit ?? Infinity;
-    // Series may share times, so the limit cannot be left to the reading.
-    for await (const slices of readGroupRows(scan, [group], fields, range, { descending: query.descending })) {
-      for (const { times } of slices) {
-        if (wanted === 0) break;
-        const spans = pointSpans(
-          query,
-          unionOfTimes(query.descending ? times.toReversed() : times, EMPTY_COLUMN.times),
-        );
-        const sheets = await evaluate(scan, query, columns, [group], spans);
-        await filler.fill([group], spans, sheets);
-        const chunk = chunkOf(query, group, 0, spans, sheets, wanted, true);
-        wanted -= chunk.times.length;
-        yield [chunk];
-      }
+    for await (const times of pointTimes(job, group, range)) {
+      const spans = pointSpans(query, times);
+      const sheets = await evaluate(scan, query, columns, [group], spans);
+      await filler.fill([group], spans, sheets);
+      const chunk = chunkOf(query, group, 0, spans, sheets, wanted, true);
+      wanted -= chunk.times.length;
+      yield [chunk];
       if (wanted === 0) break;
     }
   }
@@ -134,10 +162,12 @@ function chunkOf(
 async function* bucketChunks({ scan, query, columns, fields, groups }: Job, range: Range): AsyncGenerator<Chunk[]> {
   const { grid, fill = 'none', limit = Infinity, descending } = query;
   const filler = new Filler(scan, query, columns, range);
+  const least = leastSlice(query);
   let last: { group: Group; wanted: number } | undefined;
   for (const slice of await slicesOf(scan, groups, fields, range, grid, {
     readsPoints: hasPercentiles(query),
     descending,
+    minLength: grid && Math.ceil(Math.min(least.length, least.rows * bucketLength(grid, range.start))),
   })) {
     if (last?.group === slice.groups[0] && last!.wanted === 0) continue;
     const spans = grid ? bucketSpans(query, grid, slice.range) : wholeSpan(range, query.range);

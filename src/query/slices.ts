@@ -68,7 +68,7 @@ function* piecesOf(grid: Grid, range: Range, length: number, descending: boolean
 
 /**
  * Cuts a question into slices of bounded memory and time, in the order of the answer. With a grid, the range must be
- * finite. `readsPoints` says that the caller will hold all points of a slice.
+ * finite. `readsPoints` says that the caller will hold all points of a slice. No piece is cut shorter than `minLength`.
  */
 export async function slicesOf(
   scan: Scan,
@@ -76,7 +76,7 @@ export async function slicesOf(
   fields: readonly string[],
   range: Range,
   grid: Grid | undefined,
-  { readsPoints = false, descending = false } = {},
+  { readsPoints = false, descending = false, minLength = 0 } = {},
 ): Promise<Iterable<Slice>> {
   if (range.start >= range.end) return [];
   const cells = estimateBuckets(grid, range) * fields.length;
@@ -89,7 +89,11 @@ export async function slicesOf(
       let share = shareOf(groups[from]!);
       to = from + 1;
       if (grid && share > 1) {
-        const length = Math.max(Math.ceil((range.end - range.start) / share), bucketLength(grid, range.start));
+        const length = Math.max(
+          Math.ceil((range.end - range.start) / share),
+          bucketLength(grid, range.start),
+          minLength,
+        );
         for (const piece of piecesOf(grid, range, length, descending)) yield { groups: [groups[from]!], range: piece };
         continue;
       }

@@ -10,6 +10,7 @@ import { countFields, hasRowConditions, pointReader, rowConditions } from './con
 import type { Group, Scan } from './model.ts';
 import { pace } from './pace.ts';
 import { POINTS_PER_SLICE, seriesPerRead } from './slices.ts';
+import { addLeadingSteps } from './steps.ts';
 
 /** One field's summaries for several groups: group `g` has the rows from `bounds[g]` to `bounds[g + 1]`. */
 export interface GroupRows {
@@ -157,13 +158,17 @@ class Pooler {
   }
 }
 
-/** For each field, the groups' pooled summaries, bucket by bucket. Keep a call to one of `slicesOf`'s slices. */
+/**
+ * For each field, the groups' pooled summaries, bucket by bucket. Keep a call to one of `slicesOf`'s slices. The increases
+ * of `counters` also count the step into each bucket.
+ */
 export async function summarizeGroups(
   scan: Scan,
   groups: readonly Group[],
   fields: readonly string[],
   range: Range,
   grid: Grid | undefined,
+  counters?: ReadonlySet<string>,
 ): Promise<GroupRows[]> {
   const series = seriesOf(groups);
   const perRead = series.length > 1 ? seriesPerRead(scan, fields.length, range, grid) : 1;
@@ -180,7 +185,11 @@ export async function summarizeGroups(
   for (let from = 0; from < series.length; from += perRead) {
     await pace(scan);
     const batch = series.slice(from, from + perRead);
-    await read(scan, batch, fields, range, readGrid, targets, poolers ? 0 : from);
+    const done = poolers ? 0 : from;
+    await read(scan, batch, fields, range, readGrid, targets, done);
+    for (const [n, field] of fields.entries()) {
+      if (counters?.has(field)) await addLeadingSteps(scan, batch, field, targets[n]!, done);
+    }
     for (const pooler of poolers ?? []) pooler.takeBatch();
   }
   if (poolers) release(targets);

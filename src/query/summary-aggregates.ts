@@ -1,12 +1,12 @@
 import { Stat, Summaries } from '../rollup/summaries.ts';
-import type { Group, Scan, SummaryAggregate } from './model.ts';
+import type { Group, PooledAggregate, Scan } from './model.ts';
 import { byField, markExpired, setKnown, type Sheet } from './sheet.ts';
 import { RESULT, slider, SPARE_SLOTS } from './slide.ts';
 import type { Spans } from './spans.ts';
 import { type GroupRows, release, summarizeGroups } from './summarize.ts';
 
 /** `NaN` where there is no value. The row counts at least one point. */
-export function summaryValue(aggregate: SummaryAggregate, table: Summaries, row: number): number | string {
+export function summaryValue(aggregate: PooledAggregate, table: Summaries, row: number): number | string {
   switch (aggregate) {
     case 'count':
       return table.get(row, Stat.Count);
@@ -24,12 +24,14 @@ export function summaryValue(aggregate: SummaryAggregate, table: Summaries, row:
       return table.last(row);
     case 'spread':
       return table.get(row, Stat.Max) - table.get(row, Stat.Min);
+    case 'increase':
+      return table.get(row, Stat.Increase);
     default:
       return Math.sqrt(table.get(row, Stat.SquareSum) / (table.get(row, Stat.Count) - 1));
   }
 }
 
-function putBuckets(sheet: Sheet<SummaryAggregate>, { table, bounds }: GroupRows, { ends }: Spans): void {
+function putBuckets(sheet: Sheet<PooledAggregate>, { table, bounds }: GroupRows, { ends }: Spans): void {
   for (let group = 0; group < bounds.length - 1; group++) {
     for (let row = bounds[group]!, span = 0; row < bounds[group + 1]!; row++) {
       while (ends[span]! <= table.get(row, Stat.FirstTime)) span++;
@@ -38,7 +40,7 @@ function putBuckets(sheet: Sheet<SummaryAggregate>, { table, bounds }: GroupRows
   }
 }
 
-function putWindows(sheets: readonly Sheet<SummaryAggregate>[], { table, bounds }: GroupRows, spans: Spans): void {
+function putWindows(sheets: readonly Sheet<PooledAggregate>[], { table, bounds }: GroupRows, spans: Spans): void {
   const slots = new Summaries(table.length + SPARE_SLOTS);
   const slide = slider({
     clear: (slot) => (slots.data[slot * Stat.Width + Stat.Count] = 0),
@@ -67,10 +69,11 @@ export async function putSummaryAggregates(
   scan: Scan,
   groups: readonly Group[],
   spans: Spans,
-  sheets: readonly Sheet<SummaryAggregate>[],
+  sheets: readonly Sheet<PooledAggregate>[],
 ): Promise<void> {
   const fields = byField(sheets);
-  const results = await summarizeGroups(scan, groups, [...fields.keys()], spans.range, spans.panes);
+  const counters = new Set(sheets.filter(({ aggregate }) => aggregate === 'increase').map(({ field }) => field));
+  const results = await summarizeGroups(scan, groups, [...fields.keys()], spans.range, spans.panes, counters);
   [...fields.values()].forEach((own, n) => {
     const rows = results[n]!;
     if (spans.slide) putWindows(own, rows, spans);

@@ -100,7 +100,23 @@ describe('/api/v1/query', () => {
     isRun(await t.column(filled), 2 * count - 1, (n) => n / 2);
     isRun(await t.column({ ...filled, descending: true }), 2 * count - 1, (n) => count - 1 - n / 2);
     isRun(await t.column({ aggregates: ['median'], window: '6s' }), count, (n) => (n < 2 ? n / 2 : n - 1));
+    const longWindow = { aggregates: ['median'], window: '70000s' };
+    const middle = (n: number) => (n + Math.max(0, n - 34_999)) / 2;
+    isRun(await t.column(longWindow), count, middle);
+    isRun(await t.column({ ...longWindow, every: '2s', descending: true }), count, (n) => middle(count - 1 - n));
+    isRun(
+      await t.column({ aggregates: ['increase'], window: '6s' }),
+      count,
+      (n) => 2 * Math.min(3, Math.max(0, n - 1)),
+    );
     isRun(await t.column({ where: { v: { gte: 30_000 }, id: '0' }, limit: 3 }), 3, (n) => 30_000 + 2 * n);
+  });
+
+  it('gives the one row of an open range that starts after all data', async () => {
+    await t.write({ '2020-01-01': 5 });
+    const start = '2021-01-01T00:00:00Z';
+    assert.deepEqual(await t.rows({ aggregates: ['value_at_start'], interpolate: 'previous', start }), [[start, 5]]);
+    assert.deepEqual(await t.rows({ aggregates: ['count'], fill: 0, start }), [[start, 0]]);
   });
 
   it('tests a condition on more points than one read takes', async () => {

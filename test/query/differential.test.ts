@@ -173,7 +173,6 @@ describe('queries against a naive model', () => {
           };
         });
       }
-      await db.fold();
       const edges = edgesOf(finest, dbZone, ...world);
       const cutPeriod = (time: number | undefined, fields: string[]) => {
         if (time === undefined || time <= start || time >= end || edges.includes(time)) return undefined;
@@ -184,6 +183,8 @@ describe('queries against a naive model', () => {
         return points.some((point) => fields.some((field) => field in point.fields)) ? period : undefined;
       };
       for (let n = 0; n < QUERIES; n++) {
+        // Until the expiry is folded its points still answer, so no edge moves.
+        if (n === QUERIES / 3) await db.fold();
         const every = maybe(0.8, finest === '1h' ? ['1h', '1h', '1d', '1w', '1mo'] : ['1d', '2d', '1mo']);
         const query: NaiveQuery = {
           fields: pick([['v'], ['w', 'v']]),
@@ -196,7 +197,8 @@ describe('queries against a naive model', () => {
         };
         if (every === '1h' && query.groupBy?.[0] === 'id') query.aggregates!.push('median');
         if (query.start !== undefined && query.start === query.end) continue;
-        const [first, last] = [cutPeriod(query.start, query.fields), cutPeriod(query.end, query.fields)];
+        const [first, last] =
+          n < QUERIES / 3 ? [] : [query.start, query.end].map((edge) => cutPeriod(edge, query.fields));
         const covered = { ...query, start: first?.[1] ?? query.start, end: last?.[0] ?? query.end };
         const reply = await compare(query, undefined, series, covered);
         assert.equal(reply.exact, !first && !last, JSON.stringify([query, reply.notes]));

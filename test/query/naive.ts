@@ -204,6 +204,8 @@ function spansOf(query: NaiveQuery, times: number[], own: number[], world: [numb
   });
   const [first, last] = [Math.min(...times), Math.max(...times)];
   let [start, end] = [query.start ?? first, query.end ?? last + INSTANT];
+  if (!(start < end) && !every && !window && query.start !== undefined && query.end === undefined)
+    end = start + INSTANT;
   if (!(start < end)) return { spans: [], shown: [] };
   if (!every && window) {
     const spans = [...new Set(own)]
@@ -216,7 +218,7 @@ function spansOf(query: NaiveQuery, times: number[], own: number[], world: [numb
     return { spans, shown: spans };
   }
   if (!every) {
-    const spans = [{ ...span(start, start, end), curveEnd: query.end ?? last }];
+    const spans = [{ ...span(start, start, end), curveEnd: query.end ?? Math.max(start, last) }];
     return { spans, shown: spans };
   }
   const edges = edgesOf(every, tz, ...world);

@@ -77,16 +77,6 @@ export class Schema implements Shape {
     this.slotsByShape.set(shape, slots);
     return slots;
   }
-
-  /** The shape's types must mix with those here. */
-  extendedBy(shape: Shape): Schema {
-    const [fields, types] = [[...this.fields], [...this.types]];
-    shape.fields.forEach((field, n) => {
-      const place = this.places.get(field) ?? fields.push(field) - 1;
-      types[place] = commonType(types[place] ?? shape.types[n]!, shape.types[n]!)!;
-    });
-    return Schema.of(fields, types);
-  }
 }
 
 export interface SeriesRecord extends Shape {

@@ -12,6 +12,7 @@ export class DraftCatalog {
   private readonly keys = new Map<MapKey, Series | null>();
   /** The types of fields that are new here, by measurement and field on two lines. */
   private readonly types = new Map<string, FieldType>();
+  private readonly growing = new Map<Series, Map<string, FieldType>>();
   private readonly undoSteps: (() => void)[] = [];
   private readonly firstId: number;
 
@@ -59,19 +60,42 @@ export class DraftCatalog {
     });
   }
 
-  /** The series for a layout, made or extended as needed. */
+  /** The series for a layout, made if need be. Fields that it gains show only after `settle`. */
   admit({ series: name, shape }: Layout): Series {
     const known = this.byKey(name.key);
     if (known?.schema.slotsFor(shape)) return known;
     this.claimTypes(name.measurement, shape);
-    const schema = known ? known.schema.extendedBy(shape) : Schema.like(shape);
-    if (schema.fields.length > LIMITS.fieldsPerSeries) {
-      const cause = `The series ${quote(name.key)} would pass the limit of ${LIMITS.fieldsPerSeries} fields`;
-      throw new InputError('too_many_fields', `${cause}. Put what varies into tags.`);
+    if (known) {
+      this.grow(known, shape);
+      return known;
     }
-    const series = new Series(known?.id ?? this.takeId(name.key), name, schema, known?.retired);
+    const series = new Series(this.takeId(name.key), name, Schema.like(shape));
     this.put(series.id, series);
     return series;
+  }
+
+  /** Gives each series that gained fields one new schema, and says if any did. One for each line would be quadratic. */
+  settle(): boolean {
+    if (this.growing.size === 0) return false;
+    for (const [series, fields] of this.growing) {
+      const schema = Schema.of([...fields.keys()], [...fields.values()]);
+      this.put(series.id, new Series(series.id, series, schema, series.retired));
+    }
+    this.growing.clear();
+    return true;
+  }
+
+  private grow(series: Series, shape: Shape): void {
+    const fields = this.growing.get(series) ?? new Map(series.fields.map((field, n) => [field, series.types[n]!]));
+    this.growing.set(series, fields);
+    if (fields.size + shape.fields.filter((field) => !fields.has(field)).length > LIMITS.fieldsPerSeries) {
+      const cause = `The series ${quote(series.key)} would pass the limit of ${LIMITS.fieldsPerSeries} fields`;
+      throw new InputError('too_many_fields', `${cause}. Put what varies into tags.`);
+    }
+    shape.fields.forEach((field, n) => {
+      const type = shape.types[n]!;
+      fields.set(field, commonType(fields.get(field) ?? type, type)!);
+    });
   }
 
   private takeId(key: string): number {

@@ -47,12 +47,15 @@ export class Draft {
   /** Gives the rows that were left out. Unless `partial`, the first refusal is thrown instead, and nothing is added. */
   addBatch(batch: Batch, partial: boolean): Refusal[] {
     const { savepoint } = this.catalog;
-    const admitted: (Series | VarveError)[] = [];
+    let admitted: (Series | VarveError)[] = [];
     let isPlain = true;
     for (const layout of batch.layouts) {
       const series = this.admit(layout);
       isPlain &&= !(series instanceof VarveError) && series.retired.length === 0;
       admitted.push(series);
+    }
+    if (this.catalog.settle()) {
+      admitted = admitted.map((series) => (series instanceof VarveError ? series : this.catalog.byId(series.id)!));
     }
     const refusals = isPlain ? [] : this.refusalsIn(batch, admitted);
     if (refusals.length === 0) {

@@ -311,10 +311,10 @@ function setZone(database: Database, zone: string): Promise<number> {
     const present = database.calendar.zone.name;
     if (present === zone) return undefined;
     if (database.catalog.size > 0) {
-      const cause = `The database ${quote(database.name)} has data cut by the calendar of ${present}`;
+      const cause = `The database ${quote(database.name)} has series cut by the calendar of ${present}`;
       throw new ConflictError(
         'zone_fixed',
-        `${cause}, so its zone cannot change to ${quote(zone)}. Pass tz with each query instead.`,
+        `${cause}, so its zone cannot change to ${quote(zone)}. Pass tz with each query, or drop its series first.`,
       );
     }
     return {

@@ -1,4 +1,5 @@
 import type { FieldType, Shape } from '../model/batch.ts';
+import { type MapKey, mapKeyOf } from '../model/map-key.ts';
 import type { Range } from '../model/range.ts';
 import { type SeriesName, seriesName, type Tags } from '../model/series-key.ts';
 import type { SummaryLevel } from '../time/calendar.ts';
@@ -14,24 +15,35 @@ export interface Slots {
   readonly texts: readonly number[];
 }
 
-/** Both caches only save memory and time, so they are simply emptied when full. */
-const MAX_SHARED = 10_000;
-const schemas = new Map<string, Schema>();
-const schemasByShape = new WeakMap<Shape, Schema>();
-const sharedSlots = new Map<string, Slots>();
+/** Counted in the characters that identify its values. */
+const MAX_SHARED_CHARS = 4_000_000;
 
-function shared<T>(cache: Map<string, T>, identity: unknown, create: () => T): T {
-  const text = JSON.stringify(identity);
-  let value = cache.get(text);
-  if (value) return value;
-  if (cache.size >= MAX_SHARED) cache.clear();
-  cache.set(text, (value = create()));
-  return value;
+/** Makes equal values one object. That only saves memory and time, so it is simply emptied when full. */
+class Sharer<T> {
+  private readonly values = new Map<MapKey, T>();
+  private chars = 0;
+
+  get(identity: unknown, create: () => T): T {
+    const text = JSON.stringify(identity);
+    const key = mapKeyOf(text);
+    let value = this.values.get(key);
+    if (value) return value;
+    if ((this.chars += text.length) > MAX_SHARED_CHARS) {
+      this.values.clear();
+      this.chars = text.length;
+    }
+    this.values.set(key, (value = create()));
+    return value;
+  }
 }
+
+const schemas = new Sharer<Schema>();
+const sharedSlots = new Sharer<Slots>();
+const schemasByShape = new WeakMap<Shape, Schema>();
 
 /** Equal slots are one object, so that the head can compare them by identity. */
 export function shareSlots(slots: Slots): Slots {
-  return shared(sharedSlots, slots, () => slots);
+  return sharedSlots.get(slots, () => slots);
 }
 
 /** The type of a field that has held both, if they mix. */
@@ -52,7 +64,7 @@ export class Schema implements Shape {
   }
 
   static of(fields: readonly string[], types: readonly FieldType[]): Schema {
-    return shared(schemas, [fields, types], () => new Schema(fields, types));
+    return schemas.get([fields, types], () => new Schema(fields, types));
   }
 
   /** The schema of a new series. */

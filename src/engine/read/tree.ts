@@ -36,7 +36,8 @@ export class TreeNode {
     let stats = this.decoded[field];
     if (stats === undefined) {
       const { content } = this;
-      stats = this.decoded[field] = (content.type === 'branch' ? content.table : content.sealed).stats(field)?.copy() ?? null;
+      stats = this.decoded[field] =
+        (content.type === 'branch' ? content.table : content.sealed).stats(field)?.copy() ?? null;
       if (stats) this.tree.charge(sizeOf(stats));
     }
     return stats ?? undefined;

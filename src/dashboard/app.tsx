@@ -1,7 +1,7 @@
 import { render, type VNode } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
 import { address, go, linkTo } from './address.ts';
-import { api, type ApiError, isRefusal, setToken, token } from './api/request.ts';
+import { api, isRefusal, setToken, token } from './api/request.ts';
 import type { Database } from './api/types.ts';
 import { DevicesPage } from './devices/devices-page.tsx';
 import { ExplorePage } from './explore/explore-page.tsx';
@@ -11,11 +11,11 @@ import { StartPage } from './start/start-page.tsx';
 import { useStore } from './store.ts';
 import { theme, toggleTheme } from './theme.ts';
 import { Select } from './ui/controls.tsx';
-import { Loaded, Notice } from './ui/feedback.tsx';
+import { Loaded, Notice, Spinner } from './ui/feedback.tsx';
 import { IconButton } from './ui/icon.tsx';
 import { Card, Empty } from './ui/layout.tsx';
 import { TokenForm } from './ui/token-form.tsx';
-import { useLoad } from './use-load.ts';
+import { type Loading, useLoad } from './use-load.ts';
 
 const DATABASES_EVERY_MS = 3000;
 
@@ -29,6 +29,10 @@ const PAGES = new Map([
 
 function Header({ page, db, databases }: { page: string; db?: string; databases: readonly Database[] }): VNode {
   const isDark = useStore(theme) === 'dark';
+  // Coming back to a page finds it as it was left.
+  const visited = useRef(new Map<string, string>()).current;
+  visited.set(linkTo(page, { db }), location.hash);
+  const linkOf = (name: string): string => visited.get(linkTo(name, { db })) ?? linkTo(name, { db });
   return (
     <header>
       <a class="brand" href="#/">
@@ -36,7 +40,7 @@ function Header({ page, db, databases }: { page: string; db?: string; databases:
       </a>
       <nav aria-label="Pages">
         {[...PAGES].map(([name, title]) => (
-          <a href={linkTo(name, { db })} aria-current={name === page ? 'page' : undefined}>
+          <a href={linkOf(name)} aria-current={name === page ? 'page' : undefined}>
             {title}
           </a>
         ))}
@@ -65,11 +69,17 @@ function Header({ page, db, databases }: { page: string; db?: string; databases:
   );
 }
 
-function Page(props: { page: string; name?: string; databases: readonly Database[]; refresh: () => void }): VNode {
-  const { page, name, databases } = props;
+function Page(props: {
+  page: string;
+  name?: string;
+  databases: readonly Database[];
+  listing: Loading<unknown>;
+}): VNode {
+  const { page, name, databases, listing } = props;
   const db = databases.find((database) => database.name === name);
-  if (page === 'start') return <StartPage db={name} databases={databases} onAdded={props.refresh} />;
+  if (page === 'start') return <StartPage db={name} databases={databases} onAdded={listing.reload} />;
   if (page === 'flows') return <FlowsPage db={name} />;
+  if (!db && listing.isBusy) return <Spinner />;
   if (!db) {
     return (
       <Empty title={name === undefined ? 'There is no database yet' : `There is no database “${name}”`}>
@@ -88,15 +98,15 @@ function Page(props: { page: string; name?: string; databases: readonly Database
 function App(): VNode {
   const { page, params } = useStore(address);
   const secret = useStore(token);
-  const isLocked = useRef(false);
+
   const asked = params.get('db');
   const listing = useLoad(
     async (signal) => (await api<{ databases: Database[] }>('GET', 'databases', { signal })).databases,
-    [secret],
-    isLocked.current ? undefined : DATABASES_EVERY_MS,
+    [],
+    DATABASES_EVERY_MS,
   );
   const { data: databases, error } = listing;
-  isLocked.current = isRefusal(error);
+  const isLocked = isRefusal(error);
   const filled = databases?.filter(({ series }) => series > 0) ?? [];
   const name = asked ?? (filled.find((db) => db.name === 'default') ?? filled[0] ?? databases?.[0])?.name;
 
@@ -109,22 +119,20 @@ function App(): VNode {
 
   return (
     <>
-      <Header page={page} db={isLocked.current ? undefined : name} databases={databases ?? []} />
+      <Header page={page} db={isLocked ? undefined : name} databases={databases ?? []} />
       <main>
-        {isLocked.current ? (
+        {isLocked ? (
           <div class="narrow">
             <Card title="This service needs a token">
               {secret && !listing.isBusy && (
-                <Notice tone="bad">
-                  {(error as ApiError).status === 401 ? 'Varve does not know that token.' : error!.message}
-                </Notice>
+                <Notice tone="bad">{error.status === 401 ? 'Varve does not know that token.' : error.message}</Notice>
               )}
               <TokenForm onDone={listing.reload} />
             </Card>
           </div>
         ) : (
           <Loaded from={listing}>
-            {(all) => PAGES.has(page) && <Page page={page} name={name} databases={all} refresh={listing.reload} />}
+            {(all) => PAGES.has(page) && <Page page={page} name={name} databases={all} listing={listing} />}
           </Loaded>
         )}
       </main>

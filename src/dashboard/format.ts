@@ -12,7 +12,7 @@ const BYTE_UNITS = ['B', 'kB', 'MB', 'GB', 'TB'];
 
 export const formatCount = (count: number): string => whole.format(count);
 export const formatRate = (perSecond: number): string =>
-  perSecond > 0 && perSecond < 1 ? `${compact.format(perSecond * 60)}/min` : `${compact.format(perSecond)}/s`;
+  perSecond > 0 && perSecond < 0.5 ? `${compact.format(perSecond * 60)}/min` : `${compact.format(perSecond)}/s`;
 
 export function countOf(count: number, one: string, many = `${one}s`): string {
   return `${formatCount(count)} ${count === 1 ? one : many}`;

@@ -55,7 +55,7 @@ export function floorTo(time: number, { unit, count }: Step, zone: string): numb
   const start = DateTime.fromMillis(Math.floor(time), { zone }).startOf(unit);
   if (count === 1 || unit === 'week') return start.toMillis();
   const day = Math.round((start.toMillis() + start.offset * UNITS.m.ms) / DAY_MS);
-  const index = unit === 'day' ? day : unit === 'month' ? start.month - 1 : start[unit];
+  const index = unit === 'day' ? day : start[unit] - (unit === 'year' ? 1970 : unit === 'month' ? 1 : 0);
   const excess = ((index % count) + count) % count;
   return (unit === 'day' ? start.minus({ days: excess }) : start.set({ [unit]: start[unit] - excess })).toMillis();
 }

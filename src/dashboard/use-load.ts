@@ -1,4 +1,6 @@
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { isRefusal, token } from './api/request.ts';
+import { useStore } from './store.ts';
 
 export interface Loading<T> {
   /** The last answer, which stays while the next one is on its way. */
@@ -8,10 +10,10 @@ export interface Loading<T> {
   readonly reload: () => void;
 }
 
-/** Loads whenever `inputs` change, and again `everyMs` after each answer while the page is visible. */
+/** Loads whenever `inputs` or the token change, and again `everyMs` after each answer while the page is visible. */
 export function useLoad<T>(load: (signal: AbortSignal) => Promise<T>, inputs: unknown[], everyMs?: number): Loading<T> {
   const [round, setRound] = useState(0);
-  const key = JSON.stringify([inputs, round]);
+  const key = JSON.stringify([inputs, round, useStore(token)]);
   const [state, setState] = useState<{ key?: string; data?: T; error?: Error }>({});
   const latest = useRef(load);
   latest.current = load;
@@ -28,7 +30,7 @@ export function useLoad<T>(load: (signal: AbortSignal) => Promise<T>, inputs: un
       );
       if (signal.aborted) return;
       setState((before) => ({ ...before, ...outcome, key }));
-      if (everyMs) wait();
+      if (everyMs && !isRefusal(outcome.error)) wait();
     };
     const wait = (): void => {
       timer = setTimeout(() => (document.hidden ? wait() : void run()), everyMs);

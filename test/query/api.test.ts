@@ -213,6 +213,7 @@ describe('devices', () => {
       ['b', 'd'],
     );
     await t.refused(/"a"/, 'get', '/api/v1/devices/serial/a');
+    assert.equal((await t.get('/api/v1/series?search=region%3Dsouth')).total, 1);
     const { series, total } = await t.get('/api/v1/series?search=SOUTH&extent=true');
     assert.equal(total, 1);
     assertHas(series[0], {

@@ -53,8 +53,8 @@ export async function loadAnswer(
   const { measurement, field, lines, isText } = chart;
   const wheres = lines.map(({ where }) => where);
 
-  const ask = async (step?: Step): Promise<Answer> => {
-    const asked = step ? wholeBuckets(range, step, zone) : range;
+  const ask = async (step?: Step, wanted = range): Promise<Answer> => {
+    const asked = step ? wholeBuckets(wanted, step, zone) : wanted;
     const aggregates = step ? aggregatesOf(chart, view) : [];
     const fill = isText ? 'null' : view.fill === 'zero' ? 0 : view.fill;
     const request = {
@@ -86,7 +86,10 @@ export async function loadAnswer(
 
   if (answer.summaryOnly.length > 0) {
     const surviving = longest([step, ...answer.summaryOnly.map(({ level }) => parseStep(LEVEL_STEPS[level])!)]);
-    return surviving === step ? answer : ask(surviving);
+    if (surviving === step) return answer;
+    // A zoom past the detail that is left shows the neighbouring summaries too, so that there is a line.
+    const margin = 2 * surviving.ms > range.end - range.start ? surviving.ms : 0;
+    return ask(surviving, { start: range.start - margin, end: range.end + margin });
   }
   const pointsIn = (rows: readonly Row[]): number => rows.reduce((sum, row) => sum + Number(row.at(-1)), 0);
   const areFew = answer.rows.every((rows) => pointsIn(rows) <= POINTS_PER_BUCKET * room);

@@ -5,6 +5,8 @@ import { colorOf } from '../theme.ts';
 /** Wide enough for most values, so that the time axes of several charts line up. */
 const VALUE_AXIS_PX = 56;
 const PIXELS_PER_TICK = 64;
+/** Enough for the weeks of a month, even on a phone. */
+const MIN_TICK_ROOM = 4.5;
 
 /** Each tick's text, and beneath it what changes more rarely. */
 const TICK_PATTERNS: Readonly<Record<Step['unit'], readonly [string, string]>> = {
@@ -42,7 +44,7 @@ export function axesOf(zone: () => string): uPlot.Axis[] {
     size: 42,
     gap: 8,
     splits(plot, _axis, start, end) {
-      step = stepFor({ start, end }, Math.max(3, plot.bbox.width / devicePixelRatio / PIXELS_PER_TICK));
+      step = stepFor({ start, end }, Math.max(MIN_TICK_ROOM, plot.bbox.width / devicePixelRatio / PIXELS_PER_TICK));
       return ticksOf({ start, end }, step, zone());
     },
     values(_plot, ticks) {

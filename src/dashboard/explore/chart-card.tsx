@@ -1,10 +1,9 @@
 import type { VNode } from 'preact';
-import { useMemo, useState } from 'preact/hooks';
+import { useState } from 'preact/hooks';
 import { curlCommand } from '../api/curl.ts';
 import { send } from '../api/request.ts';
-import { countOf, formatNumber } from '../format.ts';
-import { formatTime, patternFor, type Range } from '../steps.ts';
-import { Store, useStore } from '../store.ts';
+import { countOf } from '../format.ts';
+import type { Range } from '../steps.ts';
 import { Code } from '../ui/code.tsx';
 import { Failure, Notice, Spinner } from '../ui/feedback.tsx';
 import { Icon, IconButton } from '../ui/icon.tsx';
@@ -14,8 +13,9 @@ import { type Answer, loadAnswer } from './answer.ts';
 import { AnswerTable } from './answer-table.tsx';
 import type { Chart } from './charts.ts';
 import { LevelStrip } from './level-strip.tsx';
-import { type Hover, Plot } from './plot.tsx';
-import { showTraces, traceId, type View } from './view.ts';
+import { Plot } from './plot.tsx';
+import { Swatch } from './tooltip.tsx';
+import { rangeOf, showTraces, traceId, type View } from './view.ts';
 
 const QUERY_PATH = 'api/v1/query';
 
@@ -32,17 +32,13 @@ function detailOf({ step, rows, isCandles, aggregates: [aggregate] }: Answer): s
   return `${what.replaceAll('_', ' ')} for every ${step.words.replace(/^1 /, '')}`;
 }
 
-function Legend(props: { chart: Chart; view: View; answer?: Answer; hover: Store<Hover | undefined> }): VNode {
-  const { chart, view, answer } = props;
-  const hover = useStore(props.hover);
-  const pattern = patternFor(answer?.step?.ms ?? (hover && hover.time % 1000 ? 1 : 1000));
+function Legend({ chart, view }: { chart: Chart; view: View }): VNode {
   return (
     <div class="legend">
-      {chart.lines.map((line, n) => (
+      {chart.lines.map((line) => (
         <span class="entry">
-          <i class="swatch" style={{ background: `var(--${line.color})` }} />
-          <span class="name">{line.label}</span>
-          <b>{hover?.values[n] == null ? '' : formatNumber(hover.values[n])}</b>
+          <Swatch color={line.color} />
+          {line.label}
           <IconButton
             icon="close"
             label={`Remove ${line.label}`}
@@ -50,7 +46,6 @@ function Legend(props: { chart: Chart; view: View; answer?: Answer; hover: Store
           />
         </span>
       ))}
-      <span class="muted when">{hover && formatTime(hover.time, view.zone, pattern)}</span>
     </div>
   );
 }
@@ -58,28 +53,30 @@ function Legend(props: { chart: Chart; view: View; answer?: Answer; hover: Store
 interface Props {
   readonly chart: Chart;
   readonly view: View;
-  readonly range: Range;
-  /** Changes when the same question is to be asked again. */
-  readonly round: number;
+  readonly extent?: Range;
   readonly width: number;
   readonly height: number;
 }
 
-export function ChartCard({ chart, view, range, round, width, height }: Props): VNode {
-  const { zone, every, aggregate, fill } = view;
+export function ChartCard({ chart, view, extent, width, height }: Props): VNode {
+  const { zone, every, aggregate, fill, fixed, last, refreshMs } = view;
+  // A live range moves on by itself. Starting anew whenever it does would never let a slow answer arrive.
+  const span = fixed ?? last ?? refreshMs ?? extent;
   const loading = useLoad(
-    (signal) => loadAnswer(chart, view, range, width, signal),
-    [chart, range, zone, every, aggregate, fill, width, round],
+    (signal) => loadAnswer(chart, view, rangeOf(view, extent), width, signal),
+    [chart, span, zone, every, aggregate, fill, width],
+    refreshMs,
   );
   const answer = loading.data;
-  const hover = useMemo(() => new Store<Hover | undefined>(undefined), []);
+
   const [showsCurl, setShowsCurl] = useState(false);
   const download = useAction();
   const isEmpty = answer?.rows.every((rows) => rows.every((row) => row[1] === null));
   const isTable = view.isTable || chart.isText;
   return (
     <section class="card chart" aria-label={`${chart.field} of ${chart.measurement}`} aria-busy={loading.isBusy}>
-      <div class="row spread">
+      <div class="row spread head">
+        {' '}
         <div class="row title">
           <h2>
             <span class="muted">{chart.measurement} /</span> {chart.field}
@@ -95,12 +92,12 @@ export function ChartCard({ chart, view, range, round, width, height }: Props): 
           </button>
         </div>
       </div>
-      <Legend chart={chart} view={view} answer={answer} hover={hover} />
+      <Legend chart={chart} view={view} />
       <Failure error={loading.error} retry={loading.reload} />
       <Failure error={download.error} />
       <div class="drawing" style={{ minHeight: isTable ? '' : `${height}px` }}>
         {!answer && !loading.error && <Spinner />}
-        {answer && (isTable ? <AnswerTable answer={answer} /> : <Plot {...{ answer, width, height, hover }} />)}
+        {answer && (isTable ? <AnswerTable answer={answer} /> : <Plot {...{ answer, width, height }} />)}
         {isEmpty && <p class={isTable ? 'muted' : 'muted over'}>No data in this range</p>}
         {answer && !isTable && <LevelStrip answer={answer} />}
       </div>

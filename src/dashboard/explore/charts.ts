@@ -32,8 +32,13 @@ export interface Found {
   readonly extent?: Range;
 }
 
+/** A device's name stands for a lone tag. With further tags, several series may share it. */
 export function labelOf({ tags, attributes, measurement }: Series): string {
-  return String(attributes.name ?? (formatPairs(tags) || measurement));
+  const parts =
+    attributes.name !== undefined && Object.keys(tags).length === 1
+      ? [attributes.name]
+      : [attributes.name, formatPairs(tags)];
+  return parts.filter(Boolean).join(' · ') || measurement;
 }
 
 async function lookUp(db: string, trace: Trace, signal: AbortSignal) {

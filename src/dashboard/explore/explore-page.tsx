@@ -1,9 +1,9 @@
 import type { VNode } from 'preact';
-import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { address, linkTo } from '../address.ts';
 import type { Database } from '../api/types.ts';
 import { formatPairs } from '../format.ts';
-import type { Range } from '../steps.ts';
+
 import { useStore } from '../store.ts';
 import { Loaded, Notice } from '../ui/feedback.tsx';
 import { Empty } from '../ui/layout.tsx';
@@ -12,26 +12,17 @@ import { ChartCard } from './chart-card.tsx';
 import { findCharts, type Found } from './charts.ts';
 import { SeriesPicker } from './series-picker.tsx';
 import { Toolbar } from './toolbar.tsx';
-import { showTraces, traceId, type View, viewOf } from './view.ts';
+import { rangeOf, showTraces, traceId, type View, viewOf } from './view.ts';
 
-/** Asking again costs the same however fast points arrive, which a stream of them would not. */
-const LIVE_EVERY_MS = 1000;
-const HOUR_MS = 3_600_000;
 /** A card's padding and border, on both sides. */
 const CARD_EDGES_PX = 34;
 
-function rangeOf({ fixed, last }: View, extent: Range | undefined, now: number): Range {
-  return fixed ?? (last || !extent ? { start: Math.floor(now - (last?.ms ?? HOUR_MS)), end: now } : extent);
-}
-
-function Charts({ view, found, width }: { view: View; found: Found & { at: number }; width: number }): VNode {
-  const { charts, missing, extent, at } = found;
-  const now = useMemo(Date.now, [at, view.last?.text]);
-  const range = rangeOf(view, extent, now);
+function Charts({ view, found, width }: { view: View; found: Found; width: number }): VNode {
+  const { charts, missing, extent } = found;
   const height = charts.length === 1 && width > 600 ? 400 : 230;
   return (
     <>
-      {charts.length > 0 && <Toolbar view={view} range={range} />}
+      {charts.length > 0 && <Toolbar view={view} range={rangeOf(view, extent)} />}
       {missing.map((trace) => (
         <Notice tone="warn">
           <span>
@@ -43,7 +34,7 @@ function Charts({ view, found, width }: { view: View; found: Found & { at: numbe
         </Notice>
       ))}
       {charts.map((chart) => (
-        <ChartCard key={traceId({ ...chart, tags: {} })} round={at} {...{ chart, view, range, width, height }} />
+        <ChartCard key={traceId({ ...chart, tags: {} })} {...{ chart, view, extent, width, height }} />
       ))}
       {charts.length > 0 ? (
         !view.isTable && <p class="muted tip">Drag across a chart to zoom in. Double-click to see everything.</p>
@@ -68,9 +59,9 @@ export function ExplorePage({ db }: { db: Database }): VNode {
     return () => observer.disconnect();
   }, []);
   const found = useLoad(
-    async (signal) => ({ ...(await findCharts(view, signal)), at: Date.now() }),
+    (signal) => findCharts(view, signal),
     [view.traces, (view.fixed ?? view.last) ? 'part' : 'all'],
-    view.isLive ? LIVE_EVERY_MS : undefined,
+    view.refreshMs,
   );
   return (
     <div class="explore">

@@ -1,28 +1,22 @@
 import type { VNode } from 'preact';
-import { useLayoutEffect, useRef } from 'preact/hooks';
+import { useLayoutEffect, useMemo, useRef } from 'preact/hooks';
 import uPlot from 'uplot';
-import { type Store, useStore } from '../store.ts';
+import { Store, useStore } from '../store.ts';
 import { colorOf, theme } from '../theme.ts';
 import type { Answer } from './answer.ts';
 import { axesOf } from './axes.ts';
 import { drawCandles } from './candles.ts';
 import { columnOf, lonePlaces, PARTS, plotData } from './plot-data.ts';
+import { type Hover, Tooltip } from './tooltip.tsx';
 import { showLast, showRange } from './view.ts';
 
 /** A shorter drag is a slip of the hand. */
 const MIN_DRAG_PX = 4;
 
-/** The time under the pointer, and each line's value there. */
-export interface Hover {
-  readonly time: number;
-  readonly values: readonly (number | null | undefined)[];
-}
-
 interface Props {
   readonly answer: Answer;
   readonly width: number;
   readonly height: number;
-  readonly hover: Store<Hover | undefined>;
 }
 
 function seriesOf({ chart, isCandles }: Answer): uPlot.Series[] {
@@ -59,14 +53,18 @@ function dragByTouch(plot: uPlot): void {
   on('pointerup', () => zoomToSelection(plot));
 }
 
-function hoverOf({ cursor, data }: uPlot, { chart }: Answer): Hover | undefined {
-  if (cursor.idx == null) return undefined;
-  const values = chart.lines.map((_, line) => data[columnOf(line, 'value')]![cursor.idx!]);
-  return { time: data[0][cursor.idx]!, values };
+function hoverOf(plot: uPlot, { chart, isCandles }: Answer): Hover | undefined {
+  const { data, bbox } = plot;
+  const { idx: nearest, left = 0 } = plot.cursor;
+  if (nearest == null) return undefined;
+  // A candle fills its bucket, whose start may not be the nearest.
+  const idx = isCandles && nearest > 0 && data[0][nearest]! > plot.posToVal(left, 'x') ? nearest - 1 : nearest;
+  const cells = chart.lines.map((_, line) => PARTS.map((part) => data[columnOf(line, part)]![idx]));
+  return { time: data[0][idx]!, leftPx: left + bbox.left / uPlot.pxRatio, cells };
 }
 
-function createPlot(target: HTMLElement, props: () => Props): uPlot {
-  const { answer, width, height, hover } = props();
+function createPlot(target: HTMLElement, props: () => Props, hover: Store<Hover | undefined>): uPlot {
+  const { answer, width, height } = props();
   const { lines } = answer.chart;
   const options: uPlot.Options = {
     width,
@@ -103,15 +101,21 @@ export function Plot(props: Props): VNode {
   const { answer, width, height } = props;
   const target = useRef<HTMLDivElement>(null);
   const plot = useRef<uPlot>(null);
+  const hover = useMemo(() => new Store<Hover | undefined>(undefined), []);
   const latest = useRef(props);
   latest.current = props;
   // New data goes into the same plot, so that a live update does not end a drag.
   const look = JSON.stringify([useStore(theme), answer.isCandles, answer.chart.lines, width, height]);
   useLayoutEffect(() => {
-    const created = (plot.current = createPlot(target.current!, () => latest.current));
+    const created = (plot.current = createPlot(target.current!, () => latest.current, hover));
     return () => created.destroy();
   }, [look]);
   useLayoutEffect(() => plot.current!.setData(plotData(answer)), [look, answer]);
   const label = `A chart of ${answer.chart.field}. The table view has the same values.`;
-  return <div class="plot" ref={target} role="img" aria-label={label} />;
+  return (
+    <>
+      <div class="plot" ref={target} role="img" aria-label={label} />
+      <Tooltip answer={answer} width={width} hover={hover} />
+    </>
+  );
 }

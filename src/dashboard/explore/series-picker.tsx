@@ -15,11 +15,11 @@ const PAGE_SERIES = 50;
 function SeriesItem({ series, traces }: { series: Series; traces: readonly Trace[] }): VNode {
   const { measurement, tags, fields } = series;
   const { name, ...attributes } = series.attributes;
-  const more = formatPairs({ ...(name !== undefined && tags), ...attributes });
+  const more = formatPairs({ ...(labelOf(series) === name && tags), ...attributes });
   return (
     <li aria-label={series.key}>
       {Object.keys(tags).length > 0 && <div class="name">{labelOf(series)}</div>}
-      {more && <small>{more}</small>}
+      {more && <small title={more}>{more}</small>}
       <div class="chips">
         {fields.map((field) => {
           const trace = { measurement, field, tags };

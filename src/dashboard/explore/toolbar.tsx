@@ -40,12 +40,13 @@ function rangeText({ start, end }: Range, zone: string): string {
 
 export function Toolbar({ view, range }: { view: View; range: Range }): VNode {
   const [isChoosing, setChoosing] = useState(false);
+  const isLive = view.refreshMs !== undefined;
   const span = range.end - range.start;
   const move = (byStart: number, byEnd: number): void =>
     showRange({ start: range.start + byStart * span, end: range.end + byEnd * span });
   // A fixed range keeps its length, and moves up to now.
   const toggleLive = (): void => {
-    if (view.isLive) return changeParams({ live: undefined });
+    if (isLive) return changeParams({ live: undefined });
     changeParams({
       live: '1',
       ...(view.fixed && { from: undefined, to: undefined, last: `${Math.ceil(span / 1000)}s` }),
@@ -61,7 +62,7 @@ export function Toolbar({ view, range }: { view: View; range: Range }): VNode {
             value={view.fixed ? '' : (view.last?.text ?? 'all')}
             onChange={(last) => showLast(last === 'all' ? undefined : last)}
           />
-          <button class="live" aria-pressed={view.isLive} onClick={toggleLive}>
+          <button class="live" aria-pressed={isLive} onClick={toggleLive}>
             Live
           </button>
         </div>

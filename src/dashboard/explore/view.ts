@@ -8,6 +8,10 @@ import { isoTime, parseStep, type Range, type Step, STEPS } from '../steps.ts';
 const EARLIEST = Date.UTC(1700, 0);
 const LATEST = Date.UTC(2200, 0);
 
+/** Asking again costs the same however fast points arrive, which a stream of them would not. */
+const LIVE_EVERY_MS = 1000;
+const HOUR_MS = 3_600_000;
+
 /** One field of one series. */
 export interface Trace {
   readonly measurement: string;
@@ -26,7 +30,8 @@ export interface View {
   /** Or `candles`. */
   readonly aggregate: string;
   readonly fill: string;
-  readonly isLive: boolean;
+  /** Set while the view is live. */
+  readonly refreshMs?: number;
   readonly isTable: boolean;
 }
 
@@ -64,9 +69,16 @@ export function viewOf(db: Database, params: URLSearchParams): View {
     every: STEPS.find(({ text }) => text === params.get('every')),
     aggregate: params.get('aggregate') ?? 'mean',
     fill: params.get('fill') ?? 'null',
-    isLive: params.has('live'),
+    refreshMs: params.has('live') ? LIVE_EVERY_MS : undefined,
     isTable: params.has('table'),
   };
+}
+
+/** `extent` is where the series have data. */
+export function rangeOf({ fixed, last }: View, extent: Range | undefined): Range {
+  const now = Date.now();
+  const start = Math.max(EARLIEST, Math.floor(now - (last?.ms ?? HOUR_MS)));
+  return fixed ?? (last || !extent ? { start, end: now } : extent);
 }
 
 export function showTraces(traces: readonly Trace[], options?: { replace: boolean }): void {

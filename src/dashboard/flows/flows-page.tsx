@@ -8,7 +8,7 @@ import { formatAgo, formatCount, formatLag, formatRate } from '../format.ts';
 import { useStore } from '../store.ts';
 import { Code } from '../ui/code.tsx';
 import { Loaded, Notice } from '../ui/feedback.tsx';
-import { Card, Empty, Figures, PageHead } from '../ui/layout.tsx';
+import { Card, Empty, Figures, PageHead, reveal } from '../ui/layout.tsx';
 import { type Column, Table } from '../ui/table.tsx';
 import { useLoad } from '../use-load.ts';
 import { Events } from './events.tsx';
@@ -83,11 +83,15 @@ function Watch({ workers }: { workers: readonly Worker[] }): VNode {
     .find((place) => placeId(place) === params.get('watch'));
   const watch = (place?: Place): void => changeParams({ watch: place && placeId(place) });
   return (
-    <div class={watched ? 'halves watching' : ''}>
+    <div class={watched ? 'watching' : ''}>
       <Card title="Graph" actions={!watched && <span class="muted">Choose an edge to watch its events</span>}>
         <Graph workers={workers} watched={watched} onWatch={watch} />
       </Card>
-      {watched && <Events key={placeId(watched)} place={watched} onClose={() => watch()} />}
+      {watched && (
+        <div class="events" key={placeId(watched)} ref={reveal}>
+          <Events place={watched} onClose={() => watch()} />
+        </div>
+      )}
     </div>
   );
 }
@@ -95,7 +99,7 @@ function Watch({ workers }: { workers: readonly Worker[] }): VNode {
 export function FlowsPage({ db }: { db?: string }): VNode {
   const loading = useLoad(loadWorkers, [], EVERY_MS);
   return (
-    <div class="page stack">
+    <div class="page wide stack">
       <PageHead title="Sources and flows" text="Where points come from, and what is made of them, in all databases." />
       <Loaded from={loading}>
         {(workers) => (

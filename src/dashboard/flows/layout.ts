@@ -1,7 +1,7 @@
 // Places sources, measurements and flows in rows, so that points flow from the top down.
 import type { Place, Worker } from '../api/types.ts';
 
-export const NODE_WIDTH = 240;
+export const NODE_WIDTH = 228;
 const WORKER_HEIGHT = 88;
 const PLACE_HEIGHT = 36;
 const COLUMN_GAP = 24;
@@ -51,8 +51,9 @@ function connect(workers: readonly Worker[]): { nodes: Node[]; edges: Edge[] } {
 
 export function layOut(workers: readonly Worker[]): Layout {
   const { nodes, edges } = connect(workers);
-  const into = Map.groupBy(edges, ({ to }) => to);
-  const parentsOf = (node: Node): Node[] => into.get(node)?.map(({ from }) => from) ?? [];
+  const parents = new Map(nodes.map((node): [Node, Node[]] => [node, []]));
+  for (const { from, to } of edges) parents.get(to)!.push(from);
+  const parentsOf = (node: Node): Node[] => parents.get(node)!;
 
   // Workers get the even rows and measurements the odd ones. The first guess is what ends a loop.
   const depths = new Map<Node, number>();
@@ -63,7 +64,8 @@ export function layOut(workers: readonly Worker[]): Layout {
     }
     return depths.get(node)!;
   };
-  const rows = [...Map.groupBy(nodes, depthOf)].sort(([a], [b]) => a - b).map(([, row]) => row);
+  const used = [...new Set(nodes.map(depthOf))].sort((a, b) => a - b);
+  const rows = used.map((depth) => nodes.filter((node) => depthOf(node) === depth));
 
   let y = 0;
   for (const row of rows) {
@@ -71,7 +73,7 @@ export function layOut(workers: readonly Worker[]): Layout {
     const wanted = (node: Node): number => Math.min(Number.MAX_VALUE, ...parentsOf(node).map(({ x }) => x));
     let free = 0;
     for (const node of row.toSorted((a, b) => wanted(a) - wanted(b))) {
-      Object.assign(node, { x: into.has(node) ? Math.max(free, wanted(node)) : free, y });
+      Object.assign(node, { x: parentsOf(node).length > 0 ? Math.max(free, wanted(node)) : free, y });
       free = node.x + NODE_WIDTH + COLUMN_GAP;
     }
     y += Math.max(...row.map(({ height }) => height)) + ROW_GAP;

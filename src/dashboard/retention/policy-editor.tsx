@@ -4,7 +4,7 @@ import { api } from '../api/request.ts';
 import { type DryRun, LEVEL_NAMES, LEVELS, type Policy } from '../api/types.ts';
 import { Checkbox, Form, TextField } from '../ui/controls.tsx';
 import { Failure, Loaded, Notice } from '../ui/feedback.tsx';
-import { Dialog } from '../ui/layout.tsx';
+import { Dialog, reveal } from '../ui/layout.tsx';
 import { type Pair, Pairs } from '../ui/pairs.tsx';
 import { useSomeSeries } from '../use-some-series.ts';
 import { useAction, useLoad } from '../use-load.ts';
@@ -87,7 +87,12 @@ export function PolicyEditor(props: Props & { policy?: Policy; takenNames: reado
             Preview
           </button>
           {dryRun && (
-            <button type="button" class={removesData(dryRun) ? 'danger' : 'primary'} onClick={() => action.run(save)}>
+            <button
+              ref={reveal}
+              type="button"
+              class={removesData(dryRun) ? 'danger' : 'primary'}
+              onClick={() => action.run(save)}
+            >
               {removesData(dryRun) ? 'Save, and let this data expire' : 'Save'}
             </button>
           )}

@@ -88,6 +88,7 @@ export function RetentionPage({ db: { name: db } }: { db: Database }): VNode {
       <div class="halves">
         <Card title="Space by level" actions={retention.data && <b>{formatBytes(retention.data.bytes)}</b>}>
           <Loaded from={retention}>{(data) => <SpaceBars {...data} />}</Loaded>
+          <small>Where points are sparse, their summaries are worked out on reading and take no space.</small>
         </Card>
         <Card title="Archive" actions={lastPassAt && <span class="muted">Last run {formatAgo(lastPassAt)}</span>}>
           {retention.data ? (

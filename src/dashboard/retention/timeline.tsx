@@ -3,7 +3,7 @@ import { LEVEL_NAMES, LEVELS, type Policy } from '../api/types.ts';
 import { parseStep } from '../steps.ts';
 
 const MARKS = ['1d', '1mo', '1y', '10y'].map((text) => parseStep(text)!);
-const [SHORTEST_MS, LONGEST_MS] = [parseStep('3h')!.ms, parseStep('100y')!.ms];
+const [SHORTEST_MS, LONGEST_MS] = [parseStep('30m')!.ms, parseStep('100y')!.ms];
 
 /** Age runs to the right on a logarithmic scale, so that days and decades both show. */
 function percentOf(ms: number): string {

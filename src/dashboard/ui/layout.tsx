@@ -72,3 +72,8 @@ export function Dialog({ title, onClose, children }: Titled & { onClose: () => v
     </dialog>
   );
 }
+
+/** As a `ref`, brings something that has just appeared into sight. */
+export function reveal(element: Element | null): void {
+  if (element) requestAnimationFrame(() => element.scrollIntoView({ block: 'nearest' }));
+}

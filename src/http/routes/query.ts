@@ -121,7 +121,8 @@ function findSeries(db: Database, given: z.output<typeof seriesParameters>): rea
   const words = [...new Set(given.search?.toLowerCase().match(/\S+/g))];
   if (words.length === 0) return all;
   return all.filter(({ key, tags }) => {
-    const searched = [key, ...Object.values(attributesOf(db, tags))].join(' ').toLowerCase();
+    const attributes = Object.entries(attributesOf(db, tags)).map(([name, value]) => `${name}=${value}`);
+    const searched = [key, ...attributes].join(' ').toLowerCase();
     return words.every((word) => searched.includes(word));
   });
 }

@@ -114,3 +114,18 @@ describe("the user's views", () => {
     assert.deepEqual(await t.column({}), [5]);
   });
 });
+
+describe('a view whose file cannot be loaded', () => {
+  let views: string;
+  before(async () => {
+    views = await scratchFolder();
+    await writeFile(`${views}/torn.mjs`, 'export default {');
+  });
+  after(() => removeFolder(views));
+  const t = useService(() => ({ config: { views } }));
+
+  it('is reported before a series is asked for', async () => {
+    await t.lines('a v=1 1\nb v=1 1');
+    await t.refused(/torn\.mjs cannot be loaded/, 'get', '/service/views/torn');
+  });
+});

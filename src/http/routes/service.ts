@@ -150,6 +150,7 @@ export function serviceRoutes({ config, engine }: Services): Route[] {
         `There is no view ${quote(name)}. ${choices(['stats', ...engine.views.keys()])}`,
       );
     }
+    if (view?.loadError) throw new ViewError(name, view.loadError);
     const series = seriesOf(scan.db, given.series, view?.measurement);
     if (!view) return statsSource(scan, series, fieldOf(series, given.field, config.service.field));
     if (given.field !== undefined) fieldOf(series, given.field);

@@ -70,11 +70,13 @@ export class Dispatcher {
     };
   }
 
-  /** Ends the requests that are past the time limit. One sweep for all saves a timer for each. */
+  /** Ends the requests that are abandoned or past the time limit. One sweep for all saves a timer for each. */
   endOverdue(): void {
     const { queryMs } = this.services.config.limits;
     const now = performance.now();
     for (const exchange of this.active) {
+      // A reply that is queued behind another never hears that its connection has closed.
+      if (exchange.request.socket?.destroyed) exchange.abort(clientGone());
       if (exchange.route.longRunning || now - exchange.startedMs < queryMs) continue;
       const message = `The request is past the time limit of ${queryMs} ms (limits.queryMs). Ask for less at a time.`;
       this.end(exchange, new UnavailableError('time_limit', message));

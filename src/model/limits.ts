@@ -45,6 +45,8 @@ export const LIMITS = {
   conditions: 1000,
   /** The regular expressions of one request, which are compiled in one go. Grafana's "All" of 10,000 hosts fits. */
   influxqlPatternChars: 200_000,
+  /** `a + b + …` is walked by recursion, a level for each operator. */
+  influxqlOperators: 1000,
   /** Of JSON, filters and InfluxQL expressions, which are walked by recursion. */
   nesting: 100,
   /** One summary-only period of one series comes back in one log entry. */

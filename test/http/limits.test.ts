@@ -93,6 +93,17 @@ describe('limits of the HTTP server', () => {
     socket.destroy();
   });
 
+  it('frees the place of a stream that was queued behind another when their client goes', async () => {
+    await start({ queryMs: 200 });
+    const { socket } = await openSocket(
+      service.url,
+      'GET /api/v1/stream HTTP/1.1\r\nHost: localhost\r\n\r\n'.repeat(2),
+    );
+    await eventually(() => service.request.get('/metrics').expect(/^varve_http_requests_in_flight 3$/m));
+    socket.destroy();
+    await eventually(() => service.request.get('/metrics').expect(/^varve_http_requests_in_flight 1$/m), 5000);
+  });
+
   it('ends a request that is past the time limit', async () => {
     await start({ queryMs: 50 });
     const { closed } = await openSocket(service.url, postHead('/write', 50));

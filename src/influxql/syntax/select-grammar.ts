@@ -8,8 +8,6 @@ import * as T from './tokens.ts';
 
 const { K } = T;
 const CASTS = new Set(['float', 'integer', 'string', 'boolean', 'field', 'tag']);
-/** `a + b + …` is walked by recursion, a level for each operator. */
-const MAX_ARITHMETIC_OPERATORS = 1000;
 
 /** A part of `db.rp.name`; null stands for `:MEASUREMENT`. */
 type Segment = string | Regex | null;
@@ -177,8 +175,8 @@ export class SelectGrammar extends EmbeddedActionsParser {
     let run = 0;
     for (const operator of operators) {
       run = /^[ao]/i.test(operator) ? 0 : run + 1;
-      if (run > 1 && ++this.arithmeticOperators > MAX_ARITHMETIC_OPERATORS) {
-        throw T.parseError(`the arithmetic is past the limit of ${MAX_ARITHMETIC_OPERATORS} operators in a statement`);
+      if (run > 1 && ++this.arithmeticOperators > LIMITS.influxqlOperators) {
+        throw T.parseError(`the arithmetic is past the limit of ${LIMITS.influxqlOperators} operators in a statement`);
       }
     }
   }

@@ -305,6 +305,19 @@ describe('the dashboard in Chromium', () => {
     assert.equal(JSON.parse(await runShownCommand()).series[0].values[0][1], 7);
   });
 
+  it('says so when the service stops answering, and recovers by itself', async () => {
+    await start();
+    await write(['fan speed=1 0']);
+    await open();
+    await drawnDetail(page);
+    await page.context().setOffline(true);
+    await see('Varve does not answer');
+    await page.context().setOffline(false);
+    await page.getByRole('alert').waitFor({ state: 'detached' });
+    assert.equal(await drawnDetail(page), '1 point');
+    complaints = complaints.filter((text) => !text.includes('ERR_INTERNET_DISCONNECTED'));
+  });
+
   it('asks for a token, and keeps it out of addresses and commands', async () => {
     await start({ tokens: [{ token: 'secret-admin', scopes: ['admin'] }] });
     await open();

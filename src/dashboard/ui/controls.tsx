@@ -1,5 +1,5 @@
 import type { ComponentChildren, InputHTMLAttributes, VNode } from 'preact';
-import { useId } from 'preact/hooks';
+import { useId, useMemo } from 'preact/hooks';
 
 export type Choice = readonly [value: string, label: string];
 
@@ -45,14 +45,16 @@ export function TextField(
 /** A value that is not among the choices, as an address may hold, is shown too. */
 export function Select({ label, value, onChange, choices }: Control<string> & { choices: readonly Choice[] }): VNode {
   const id = useId();
-  const all = choices.some(([choice]) => choice === value) ? choices : [[value, value], ...choices];
+  // There are some hundreds of time zones, and every zoom draws the toolbar again.
+  const options = useMemo(() => {
+    const all = choices.some(([choice]) => choice === value) ? choices : [[value, value], ...choices];
+    return all.map(([choice, text]) => <option value={choice}>{text}</option>);
+  }, [choices, value]);
   return (
     <div class="field">
       <label for={id}>{label}</label>
       <select id={id} value={value} onChange={(event) => onChange(event.currentTarget.value)}>
-        {all.map(([choice, text]) => (
-          <option value={choice}>{text}</option>
-        ))}
+        {options}
       </select>
     </div>
   );

@@ -72,9 +72,10 @@ async function timeFlow(run: Run): Promise<void> {
   for (let round = 0; round < 2 * FLOW_ROUNDS; round++) {
     const hasFlow = round % 2 === 1;
     varve = await run.varve();
+    // The first second creates the series, which is no part of live ingest.
     await varve.write(bodies.slice(0, 1));
     if (hasFlow) await varve.send('PUT', '/api/v1/flows/minutes', { query, into: 'minutes' });
-    (hasFlow ? withFlow : without)!.push(await load(varve, data, bodies));
+    (hasFlow ? withFlow : without)!.push(await load(varve, data, bodies.slice(1)));
     const output = { measurement: 'minutes', fields: ['f0_mean'], aggregates: ['sum'], every: '1m' };
     if (hasFlow) await check(varve.query(data, output), expected);
     await varve.stop('SIGKILL');

@@ -191,24 +191,31 @@ class PointReader {
   }
 }
 
+/** The start of an error about one of a body's points. */
+export function placeOfItem(body: unknown, index: number): string {
+  return Array.isArray(body) ? `Item ${index + 1} of ${body.length}: ` : '';
+}
+
 /**
  * Reads one point or a list of them, all or nothing. `source` is the JSON text that `body` was parsed from: only there
  * can an integer that lost digits be told from a large float.
  */
 export function parseJsonPoints(body: unknown, zone: Zone, now: number, source: Buffer | string = ''): Batch {
   const items: unknown[] = Array.isArray(body) ? body : [body];
-  const place = (index: number): string => (items === body ? `Item ${index + 1} of ${items.length}: ` : '');
   const reader = new PointReader(zone, now, source);
   try {
     for (const item of items) reader.add(item);
   } catch (error) {
     throw error instanceof InputError
-      ? new InputError(error.code, place(reader.builder.rowCount) + error.message)
+      ? new InputError(error.code, placeOfItem(body, reader.builder.rowCount) + error.message)
       : error;
   }
   const batch = reader.builder.finish();
   const [clash] = reader.finer.length > 0 ? findClashes(batch, reader.finer) : [];
   if (clash === undefined) return batch;
   const { time = 'now' } = items[clash] as { time?: unknown };
-  throw new InputError('bad_time', `${place(clash)}The point at ${quote(time)} is refused: ${CLASH_REASON}.`);
+  throw new InputError(
+    'bad_time',
+    `${placeOfItem(body, clash)}The point at ${quote(time)} is refused: ${CLASH_REASON}.`,
+  );
 }

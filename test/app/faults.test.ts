@@ -42,7 +42,7 @@ describe('faults of the embedded store', () => {
   afterEach(() => removeFolder(scratch));
 
   async function run<T>(work: (service: TestService) => Promise<T>, options = {}) {
-    const service = await startTestService({ dataDir, config, ...options });
+    const service = await startTestService({ dataDir, config, jobs: false, ...options });
     return Promise.resolve(work(service)).finally(service.stop);
   }
 

@@ -40,6 +40,12 @@ describe('writing over HTTP', () => {
       assert.deepEqual([...(await stored())], [[0, 1]]);
     });
 
+    it('reads it in tz instead, where one is given', async () => {
+      await json(point('1970-01-01T05:30', 1)).query({ tz: 'Mars/Olympus' }).expect(400, /Mars/);
+      await json(point('1970-01-01T05:30', 1)).query({ tz: 'Asia/Kolkata' }).expect(204);
+      assert.deepEqual([...(await stored())], [[0, 1]]);
+    });
+
     it('stores nothing of a list with a bad item, not even its database', async () => {
       await json([point(1, 1), point('yesterdayish', 2)]).expect(400, /yesterdayish/);
       await isAbsent();
@@ -49,7 +55,7 @@ describe('writing over HTTP', () => {
       await json(point(1, 1)).expect(204);
       const { status, body } = await json([point(2, 2), point(3, 'text')]);
       assert.ok(status >= 400 && status < 500);
-      assert.match(body.error, /type/);
+      assert.match(body.error, /^Item 2 of 2: field type conflict/);
       assert.deepEqual([...(await stored())], [[1000, 1]]);
     });
 

@@ -1,12 +1,14 @@
 import { z } from 'zod';
 import type { Services } from '../../app/services.ts';
-import { parseJsonPoints } from '../../formats/json-points.ts';
+import { RowError } from '../../engine/write/draft.ts';
+import { parseJsonPoints, placeOfItem } from '../../formats/json-points.ts';
 import { parseLines } from '../../formats/line-protocol/parse.ts';
-import { InputError, NotFoundError, type VarveError } from '../../model/errors.ts';
+import { InputError, messageOf, NotFoundError, VarveError } from '../../model/errors.ts';
 import { LIMITS } from '../../model/limits.ts';
-import { UTC } from '../../time/zone.ts';
+import { UTC, Zone } from '../../time/zone.ts';
 import { DEFAULT_DATABASE } from '../exchange.ts';
 import { parseJson } from '../json.ts';
+import { tzParameter } from '../parameters.ts';
 import { type Call, type Route, route } from '../route.ts';
 
 type ParsedLines = ReturnType<typeof parseLines>;
@@ -69,20 +71,25 @@ export function writeRoutes({ engine, flows }: Services): Route[] {
       path: '/api/v1/write',
       summary: 'Writes one JSON point or a list of them, all or nothing.',
       scope: 'write',
-      query: z.object({ db }),
+      query: z.object({ db, tz: tzParameter }),
       body: 'bytes',
       bodyShape: z.union([point, z.array(point)]),
       async handle(call) {
         const source = call.body as Buffer;
         const points = parseJson(source, LIMITS.jsonWriteItems);
         const now = engine.clock();
+        const zone = call.query.tz === undefined ? undefined : Zone.named(call.query.tz);
         const database = await call.database(call.query.db).catch((error: unknown) => {
           if (!(error instanceof NotFoundError)) throw error;
           // A refused first write must leave no database behind.
-          parseJsonPoints(points, UTC, now, source);
+          parseJsonPoints(points, zone ?? UTC, now, source);
           return call.database(call.query.db, { create: true });
         });
-        await database.write(parseJsonPoints(points, database.calendar.zone, now, source));
+        const batch = parseJsonPoints(points, zone ?? database.calendar.zone, now, source);
+        await database.write(batch).catch((error: unknown) => {
+          if (!(error instanceof RowError)) throw error;
+          throw new VarveError(error.status, error.code, placeOfItem(points, error.row) + messageOf(error.cause));
+        });
       },
     }),
     route({

@@ -122,7 +122,7 @@ describe('a view whose file cannot be loaded', () => {
     await writeFile(`${views}/torn.mjs`, 'export default {');
   });
   after(() => removeFolder(views));
-  const t = useService(() => ({ config: { views } }));
+  const t = useService(() => ({ config: { views, logLevel: 'silent' } }));
 
   it('is reported before a series is asked for', async () => {
     await t.lines('a v=1 1\nb v=1 1');

@@ -7,6 +7,8 @@ import { shiftTime } from '../time/duration.ts';
 import type { Plan } from './definition.ts';
 import type { Rows } from './output.ts';
 
+type Row = readonly (FieldValue | undefined)[];
+
 export interface Computed {
   readonly rows: ReadonlyMap<Group, Rows>;
   readonly exact: boolean;
@@ -14,10 +16,10 @@ export interface Computed {
 
 /** The plan's own fields, then the pass-through fields that the input has. */
 export function outputShape(db: Database, { query, outputs, passThrough }: Plan): Shape {
-  const { fields } = db.catalog.measurements.get(query.measurement)!;
+  const fields = db.catalog.measurements.get(query.measurement)?.fields;
   return {
     fields: [...outputs.map(({ name }) => name), ...passThrough],
-    types: [...outputs.map(({ type }) => type), ...passThrough.map((field) => fields.get(field) ?? 'float')],
+    types: [...outputs.map(({ type }) => type), ...passThrough.map((field) => fields?.get(field) ?? 'float')],
   };
 }
 
@@ -26,21 +28,28 @@ async function valuesOf(
   db: Database,
   query: Query,
   wanted: (column: OutputColumn) => boolean,
+  /** The row that it is given is reused. */
+  keep: (row: Row) => Row,
   signal: AbortSignal,
 ): Promise<Computed> {
   const { fields } = db.catalog.measurements.get(query.measurement) ?? { fields: new Map() };
   const columns = query.columns.filter((column) => fields.has(column.field) && wanted(column));
   const rows = new Map<Group, Rows>();
   if (columns.length === 0 || query.range.start >= query.range.end) return { rows, exact: true };
-  const places = query.columns.map((column) => columns.indexOf(column));
+  const places = columns.map((column) => query.columns.indexOf(column));
+  const values = query.columns.map((): FieldValue | undefined => undefined);
   const answer = await runQuery(db, { ...query, columns }, signal);
   for await (const chunks of answer.chunks) {
     for (const { group, times, columns: cells } of chunks) {
       const ofGroup: Rows = rows.get(group) ?? new Map();
       rows.set(group, ofGroup);
       for (let row = 0; row < times.length; row++) {
-        const values = places.map((n) => (n < 0 ? undefined : cellValue(cells[n]!, row, answer.columns[n]!.type)));
-        if (values.some((value) => value !== undefined)) ofGroup.set(times[row]!, values);
+        let hasValue = false;
+        for (let n = 0; n < places.length; n++) {
+          const value = (values[places[n]!] = cellValue(cells[n]!, row, answer.columns[n]!.type));
+          hasValue ||= value !== undefined;
+        }
+        if (hasValue) ofGroup.set(times[row]!, keep(values));
       }
     }
   }
@@ -53,7 +62,7 @@ async function passedThrough(
   query: Query,
   fields: readonly string[],
   signal: AbortSignal,
-): Promise<(group: Group) => (time: number) => readonly (FieldValue | undefined)[]> {
+): Promise<(group: Group) => (time: number) => Row> {
   const { grid, window, zone, range } = query;
   // Windows at points are looked up from the fields' own points, since these may lie at other times.
   const isCarried = !grid && window !== undefined;
@@ -63,7 +72,13 @@ async function passedThrough(
     window: undefined,
     range: { ...range, start: shiftTime(range.start, window, -1, zone) },
   };
-  const { rows } = await valuesOf(db, { ...query, columns, fill: 'none', ...wider }, () => true, signal);
+  const { rows } = await valuesOf(
+    db,
+    { ...query, columns, fill: 'none', ...wider },
+    () => true,
+    (row) => [...row],
+    signal,
+  );
   return (group) => {
     if (!isCarried) return (time) => rows.get(group)?.get(time) ?? [];
     const points = [...(rows.get(group) ?? [])];
@@ -89,17 +104,17 @@ export async function compute(
   wanted: (column: OutputColumn) => boolean = () => true,
 ): Promise<Computed> {
   const query = { ...plan.query, groups: slice.groups, range: intersect(slice.range, plan.query.range) };
-  const { rows, exact } = await valuesOf(db, query, wanted, signal);
-  const passed = rows.size > 0 ? await passedThrough(db, query, plan.passThrough, signal) : undefined;
-  for (const [group, ofGroup] of rows) {
+  const outputsOf = (row: Row): Row =>
+    plan.outputs.map((output) => {
+      const value = output.valueOf(row);
+      return typeof value === 'number' && !Number.isFinite(value) ? undefined : value;
+    });
+  const { rows, exact } = await valuesOf(db, query, wanted, outputsOf, signal);
+  const passes = rows.size > 0 && plan.passThrough.length > 0;
+  const passed = passes ? await passedThrough(db, query, plan.passThrough, signal) : undefined;
+  for (const [group, ofGroup] of passed ? rows : []) {
     const passedAt = passed!(group);
-    for (const [time, row] of ofGroup) {
-      const values = plan.outputs.map((output) => {
-        const value = output.valueOf(row);
-        return typeof value === 'number' && !Number.isFinite(value) ? undefined : value;
-      });
-      ofGroup.set(time, values.concat(passedAt(time)));
-    }
+    for (const [time, values] of ofGroup) ofGroup.set(time, values.concat(passedAt(time)));
   }
   return { rows, exact };
 }

@@ -13,12 +13,15 @@ import { type FlowParts, Run } from './run.ts';
 
 const RETRY_MS = 5000;
 const ASK_MS = 50;
+/** A bulk load goes first for this long: its windows are still filling, and would be worked out over and over. */
+const LOAD_WAIT_SECONDS = 10;
 
 /** One version of a flow, as this instance sees it. It does the work only while it has the lease. */
 export class Flow {
   readonly ownership: Ownership;
   run: Run | undefined;
   private readonly ending = new AbortController();
+  private isWaiting = false;
   private failedAt: number | undefined;
   private dueSince: number | undefined;
 
@@ -50,6 +53,11 @@ export class Flow {
     return this.failedAt !== undefined && performance.now() - this.failedAt < RETRY_MS;
   }
 
+  /** It has more to do at once. */
+  get isBusy(): boolean {
+    return this.run?.isBackfilling === true && !this.isResting && !this.isWaiting;
+  }
+
   end(): void {
     this.ending.abort();
     this.endRun();
@@ -67,6 +75,9 @@ export class Flow {
       const run = await this.currentRun();
       const isAsked = requested > run.answered;
       if (isAsked) [run.answered, run.isUnsaved] = [requested, true];
+      const mayWait = !toTheEnd && !isAsked && meter.secondsSince(this.dueSince) < LOAD_WAIT_SECONDS;
+      this.isWaiting = run.isBeingLoaded() && mayWait;
+      if (this.isWaiting) return void (this.dueSince ??= db.clock());
       for (let isWanted = run.isDue(); isWanted; isWanted = (toTheEnd || isAsked) && run.isBackfilling) {
         this.dueSince ??= db.clock();
         await run.pass(await this.target(), signal);

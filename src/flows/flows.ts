@@ -56,7 +56,7 @@ export class Flows {
   start(): void {
     const tick = async (): Promise<void> => {
       await this.working(() => this.round()).catch((error: unknown) => this.log.warn(`Flows: ${messageOf(error)}`));
-      const isBusy = this.flows.some((flow) => flow.run?.isBackfilling && !flow.isResting);
+      const isBusy = this.flows.some((flow) => flow.isBusy);
       if (!this.isStopped) this.timer = setTimeout(() => void tick(), isBusy ? 0 : TICK_MS).unref();
     };
     void tick();

@@ -1,6 +1,6 @@
 import type { Series } from '../engine/catalog.ts';
 import type { Database } from '../engine/database.ts';
-import { ALL_TIME, intersect, type Range, subtract } from '../model/range.ts';
+import { ALL_TIME, covers, intersect, type Range, subtract } from '../model/range.ts';
 import { seriesOf } from '../query/batches.ts';
 import { Caveats } from '../query/caveats.ts';
 import { attributeSources } from '../query/devices.ts';
@@ -153,9 +153,13 @@ export class Lane {
   ): Promise<Range> {
     if (!plan) return (this.extent = NOTHING);
     const known = changes.removals.length > 0 ? undefined : this.extent;
-    const series = known
-      ? [...changes.written.keys()].flatMap((id) => destinations.bySeries.get(id)?.series ?? [])
-      : seriesOf(destinations.groups);
+    // Where no row lies beyond a group's own points, an extent that is too wide does no harm, and needs no reading.
+    if (known && !followsExtent(plan.query)) return (this.extent = changes.summary().written.reduce(hull, known));
+    const beyond = (within: Range): Series[] =>
+      [...changes.written].flatMap(([id, { ranges }]) =>
+        ranges.every((rows) => covers(within, rows)) ? [] : (destinations.bySeries.get(id)?.series ?? []),
+      );
+    const series = known ? beyond(known) : seriesOf(destinations.groups);
     const found = await extentOf(scan, series, fieldsOf(plan.query), plan.query.range);
     return (this.extent = hull(known ?? NOTHING, found ? this.windows.around(found) : NOTHING));
   }
@@ -163,7 +167,9 @@ export class Lane {
   private cover(plan: Plan | undefined, covered: Range, { removals }: Changes): void {
     if (!plan || !followsExtent(plan.query)) return void (this.covered = undefined);
     const before = this.covered && this.covered.start < this.covered.end ? this.covered : undefined;
-    for (const grown of before ? subtract(covered, before) : [covered]) this.backfill.add(grown);
+    let grown = [covered];
+    for (const done of [before ?? [], this.sweep.ranges].flat()) grown = grown.flatMap((rows) => subtract(rows, done));
+    for (const rows of grown) this.backfill.add(rows);
     // Only a removal takes rows away; a clock that goes back does not.
     this.covered = before && removals.length === 0 ? hull(before, covered) : covered;
   }
@@ -177,13 +183,13 @@ export class Lane {
     const all = [...destinations.live, ...(prunes ? destinations.orphans(setting.output) : [])];
     const range = intersect(first, prunes ? { ...VALID_TIME, end: open.start } : setting.covered);
     const slice = await nextSlice(setting, all, { range, prunes }, Math.ceil(ROWS_PER_STEP / (all.length + 1)));
-    // Any series may have been behind a row that is now in another group.
-    const sources = this.series().filter(({ retired }) => retired.length > 0);
-    const shared = [...new Map(sources.map((series) => [JSON.stringify(series.retired), series])).values()];
+    // Any series may have been behind an orphan's rows. Most have expired alike, and one stands for those.
+    const expired = prunes ? this.series().filter(({ retired }) => retired.length > 0) : [];
+    const anyone = [...new Map(expired.map((series) => [JSON.stringify(series.retired), series])).values()];
     const jobs = slice
-      ? all.map((one) => ({ ...one, range: slice, prunes, sources: prunes ? shared : one.group!.series }))
+      ? all.map((one) => ({ ...one, range: slice, prunes, sources: one.group?.series ?? anyone }))
       : [];
-    await rework(setting, jobs);
+    await rework({ ...setting, isSweep: prunes }, jobs);
     await setting.output.flush();
     if (slice && slice.end < range.end) return pending.dropBefore(slice.end);
     const waiting = intersect(first, open);

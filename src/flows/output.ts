@@ -1,5 +1,6 @@
 import type { Series } from '../engine/catalog.ts';
 import type { Change, Database } from '../engine/database.ts';
+import { retiredAt } from '../engine/write/retired.ts';
 import {
   BatchBuilder,
   checkedSeriesName,
@@ -37,8 +38,19 @@ function valueAt(column: Column | undefined, time: number): number | string | un
   return column?.times[index] === time ? column.values[index] : undefined;
 }
 
-function isSummaryOnly(series: Series | undefined, range: Range): boolean {
-  return series?.retired.some((stretch) => overlaps(stretch, range)) ?? false;
+function differs(stored: readonly (Column | undefined)[], time: number, values: readonly Value[]): boolean {
+  for (let n = 0; n < values.length; n++) {
+    const value = values[n];
+    if (value !== undefined && !Object.is(valueAt(stored[n], time), typeof value === 'boolean' ? +value : value))
+      return true;
+  }
+  return false;
+}
+
+/** A fill may put a fraction into a column of counts. */
+function storedType(type: FieldType, value: Value): FieldType | undefined {
+  if (value === undefined) return undefined;
+  return type === 'integer' && !Number.isSafeInteger(value) ? 'float' : type;
 }
 
 /** Brings a flow's output in line with fresh rows. Rows that are right already are not written, so chains come to rest. */
@@ -83,14 +95,15 @@ export class Output {
       const { series, columns } = stored[n]!;
       const cleared = series && prunable ? this.prune(series, columns, rows, shape, prunable) : undefined;
       const ofShape = shape.fields.map((field) => columns.get(field));
-      for (const [time, values] of rows) {
-        const isNew = (value: Value, at: number): boolean =>
-          value !== undefined && !Object.is(valueAt(ofShape[at], time), typeof value === 'boolean' ? +value : value);
-        if (!cleared?.has(time) && !values.some(isNew)) continue;
-        if (isSummaryOnly(series, { start: time, end: time + 1 })) continue;
-        this.add(name, shape, time, values);
-        if (!(this.earliest.get(name.key)! <= time)) this.earliest.set(name.key, time);
-      }
+      const write = this.writerOf(name, shape);
+      let earliest = Infinity;
+      rows.forEach((values, time) => {
+        if (series && retiredAt(series.retired, time)) return;
+        if (cleared?.has(time) || differs(ofShape, time, values)) write(time, values);
+        // A row that was there already becomes the flow's own too, or a delete would not reach it.
+        earliest = Math.min(earliest, time);
+      });
+      if (earliest < (this.earliest.get(name.key) ?? Infinity)) this.earliest.set(name.key, earliest);
     });
     if (this.batch.rowCount + this.deletes.length >= ROWS_PER_COMMIT) await this.flush();
   }
@@ -98,14 +111,14 @@ export class Output {
   async flush(): Promise<void> {
     const { deletes } = this;
     const batch = this.batch.finish();
-    const earliest = [...this.earliest];
+    const isEarlier = ([key, since]: [string, number]): boolean => since < (this.owned.get(key)?.since ?? Infinity);
+    const earliest = [...this.earliest].filter(isEarlier);
     this.discard();
-    if (batch.rowCount === 0 && deletes.length === 0) return;
+    if (batch.rowCount + deletes.length + earliest.length === 0) return;
     const { lineage, token } = this.writer;
     const prepare = (): Change => {
       if (this.db.records(WRITERS_TABLE).get(lineage) !== token) throw new SupersededError();
-      const earlier = earliest.filter(([key, since]) => since < (this.owned.get(key)?.since ?? Infinity));
-      return { records: earlier.map(([key, since]) => [outputsTable(lineage), key, { since }]), deletes };
+      return { records: earliest.map(([key, since]) => [outputsTable(lineage), key, { since }]), deletes };
     };
     try {
       await this.db.commit(() => ({ ...prepare(), batch }));
@@ -140,6 +153,7 @@ export class Output {
       for (const time of times) if (time >= since && rows.get(time)?.[at] === undefined) cleared.add(time);
     }
     if (cleared.size === 0) return cleared;
+    const rewrite = this.writerOf(series, series);
     let run: { start: number; end: number } | undefined;
     for (const time of Float64Array.from(
       new Set([...columns.values()].flatMap(({ times }) => [...times])),
@@ -148,47 +162,51 @@ export class Output {
         run = undefined;
         continue;
       }
-      if (run && !isSummaryOnly(series, { start: run.end, end: time })) run.end = time + 1;
+      const between = { start: run?.end ?? time, end: time };
+      if (run && !series.retired.some((stretch) => overlaps(stretch, between))) run.end = time + 1;
       else this.deletes.push({ series: [series], range: (run = { start: time, end: time + 1 }) });
       const others = series.fields.map((field) =>
         prunable.has(field) ? undefined : valueAt(columns.get(field), time),
       );
-      this.add(series, series, time, others);
+      rewrite(time, others);
     }
     return cleared;
   }
 
-  private add(name: SeriesName, { fields, types }: Shape, time: number, values: readonly Value[]): void {
-    let key = '';
-    const present: FieldValue[] = [];
-    const typeAt = (n: number): FieldType =>
-      types[n] === 'integer' && !Number.isSafeInteger(values[n]) ? 'float' : types[n]!;
-    values.forEach((value, n) => {
-      if (value === undefined) return;
-      present.push(value);
-      key += `${typeAt(n)} ${fields[n]!}\n`;
-    });
-    if (present.length === 0) return;
-    try {
-      let shape = this.shapes.get(key);
-      if (!shape) {
-        const places = [...values.keys()].filter((n) => values[n] !== undefined);
-        this.shapes.set(
-          key,
-          (shape = checkedShape(
-            places.map((n) => fields[n]!),
-            places.map(typeAt),
-          )),
-        );
+  /** Adds rows of one series to the batch. A row nearly always has the same fields as the one before it. */
+  private writerOf(name: SeriesName, { fields, types }: Shape): (time: number, values: readonly Value[]) => void {
+    let last: { readonly types: readonly (FieldType | undefined)[]; readonly layout: Layout } | undefined;
+    return (time, values) => {
+      const present = values.includes(undefined)
+        ? values.filter((value) => value !== undefined)
+        : (values as FieldValue[]);
+      if (present.length === 0) return;
+      try {
+        if (!last?.types.every((type, n) => type === storedType(types[n]!, values[n]))) {
+          const rowTypes = types.map((type, n) => storedType(type, values[n]));
+          const shape = {
+            fields: fields.filter((_, n) => rowTypes[n]),
+            types: rowTypes.filter((type) => type !== undefined),
+          };
+          last = { types: rowTypes, layout: this.layoutOf(name, shape) };
+        }
+        this.batch.addRow(last.layout, time, present);
+      } catch (error) {
+        if (!isRefusal(error)) throw error;
+        this.meter.fail(error);
       }
-      const layouts = this.layouts.get(name) ?? new Map<Shape, Layout>();
-      if (!layouts.has(shape)) {
-        this.layouts.set(name, layouts.set(shape, { series: checkedSeriesName(name.measurement, name.tags), shape }));
-      }
-      this.batch.addRow(layouts.get(shape)!, time, present);
-    } catch (error) {
-      if (!isRefusal(error)) throw error;
-      this.meter.fail(error);
+    };
+  }
+
+  /** The same objects from batch to batch, so that neither this nor the engine checks them again. */
+  private layoutOf(name: SeriesName, { fields, types }: Shape): Layout {
+    const key = JSON.stringify([fields, types]);
+    if (!this.shapes.has(key)) this.shapes.set(key, checkedShape(fields, types));
+    const shape = this.shapes.get(key)!;
+    const layouts = this.layouts.get(name) ?? new Map<Shape, Layout>();
+    if (!layouts.has(shape)) {
+      this.layouts.set(name, layouts.set(shape, { series: checkedSeriesName(name.measurement, name.tags), shape }));
     }
+    return layouts.get(shape)!;
   }
 }

@@ -53,6 +53,8 @@ export interface Setting {
   /** Where the query, run afresh, has rows whose windows are over. */
   readonly covered: Range;
   readonly ownFields: ReadonlySet<string>;
+  /** The rows are only being checked: nothing says that their input has changed. */
+  readonly isSweep?: boolean;
 }
 
 /** Parts a job where its input has expired, and leaves out the rows that the summaries are too coarse for. */
@@ -116,7 +118,7 @@ async function reworkSlice(setting: Setting, destinations: readonly Destination[
   let computed: Computed = { rows: new Map(), exact: true };
   if (plan && slice.groups.length > 0) computed = await compute(scan.db, plan, slice, scan.signal);
   // An answer that lacks expired detail never takes away, or stands in for, a value that had it.
-  const prunes = piece.prunes && computed.exact;
+  const prunes = piece.prunes && (computed.exact || !(piece.isSummarized || setting.isSweep));
   if (piece.isSummarized && !computed.exact) {
     computed = await compute(scan.db, plan!, slice, scan.signal, isNoPercentile);
     if (!computed.exact) return;

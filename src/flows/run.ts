@@ -3,6 +3,7 @@ import type { Series } from '../engine/catalog.ts';
 import type { AppliedEntry, Database } from '../engine/database.ts';
 import { type Batch, ROW_HEADER } from '../model/batch.ts';
 import { VarveError } from '../model/errors.ts';
+import { MAX_TIME } from '../model/range.ts';
 import { Caveats } from '../query/caveats.ts';
 import { DEVICES_TABLE } from '../query/devices.ts';
 import { FLOW_PROGRESS } from '../retention/flow-progress.ts';
@@ -11,7 +12,12 @@ import type { FlowDefinition, LaneProgress, Progress, Recipe } from './definitio
 import { Lane } from './lane.ts';
 import type { Meter } from './meter.ts';
 import { Output } from './output.ts';
-import { VALID_TIME } from './windows.ts';
+import { VALID_TIME, type Windows } from './windows.ts';
+
+/** More late points than this between two rounds are a bulk load. */
+const BULK_POINTS = 5000;
+/** Points are read several times faster from documents than from the head, which pays for folding this many early. */
+const FOLD_POINTS = 500_000;
 
 export interface FlowParts {
   readonly db: Database;
@@ -37,6 +43,9 @@ export class Run {
   private targetId: number | undefined;
   private seen: number;
   private missedEntries = false;
+  /** Points for windows that were already over: since the last pass, and as of the last look at their rate. */
+  private latePoints = 0;
+  private latePointsBefore = 0;
 
   constructor(
     private readonly flow: FlowParts,
@@ -86,9 +95,19 @@ export class Run {
     return !this.output || this.output.db.dropped || this.activeLanes().some((lane) => lane.isDue(now));
   }
 
+  /** Whether history has been pouring in since the last call. */
+  isBeingLoaded(): boolean {
+    const count = this.latePoints - this.latePointsBefore;
+    this.latePointsBefore = this.latePoints;
+    return count > BULK_POINTS;
+  }
+
   /** One lane's failure does not hold up the others; the first is thrown at the end. */
   async pass(target: Database, signal: AbortSignal): Promise<void> {
     const output = this.output?.db === target ? this.output : await this.attach(target, signal);
+    const isWorthFolding = this.latePoints > FOLD_POINTS;
+    this.latePoints = this.latePointsBefore = 0;
+    if (isWorthFolding) await this.flow.db.fold();
     const failures: unknown[] = [];
     for (const lane of this.activeLanes()) {
       if (!lane.isDue(target.clock())) continue;
@@ -167,6 +186,8 @@ export class Run {
       const left = this.laneOf(from.measurement);
       left?.changes.removals.push({ series: [from as Series], rows: left.windows.around(VALID_TIME), movedTo: [to] });
       const joined = this.laneOf(to.measurement);
+      // An empty removal has the extent read again, which keeps the next line's range from standing for it.
+      joined?.changes.removals.push({ series: [], rows: { start: MAX_TIME, end: MAX_TIME } });
       joined?.changes.note(joined.changes.of(to.id), joined.windows.around(VALID_TIME));
     }
     if (records.some(([table]) => table === DEVICES_TABLE))
@@ -178,24 +199,28 @@ export class Run {
     const lanes: (Lane | undefined)[] = [];
     const marks: (Written | undefined)[] = [];
     let last: { measurement: string; lane: Lane | undefined } | undefined;
-    let isRead = false;
+    let timing: Windows | undefined;
     for (const { series } of layouts) {
       if (last?.measurement !== series.measurement) {
         last = { measurement: series.measurement, lane: this.laneOf(series.measurement) };
-        if (last.lane) last.lane.changes.isFresh = isRead = true;
+        if (last.lane) last.lane.changes.isFresh = true;
+        timing ??= last.lane?.windows;
       }
       lanes.push(last.lane);
       marks.push(last.lane?.changes.of((series as Series).id));
     }
-    if (!isRead) return;
-    let count = 0;
+    if (!timing) return;
+    const closed = timing.closedAt(this.flow.db.clock());
+    let [count, late] = [0, 0];
     for (let at = 0; at < rows.length; at += ROW_HEADER + layouts[rows[at + 1]!]!.shape.fields.length) {
       const written = marks[rows[at + 1]!];
       if (!written) continue;
       const time = rows[at]!;
       if (time < written.from || time >= written.to) lanes[rows[at + 1]!]!.changes.notePoint(written, time);
       count++;
+      if (time < closed) late++;
     }
+    this.latePoints += late;
     this.flow.meter.in.add(count);
   }
 }

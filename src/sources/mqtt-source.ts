@@ -146,8 +146,8 @@ export class MqttSource {
   }
 
   private take(packet: IPublishPacket, next: () => void): void {
-    // What is not acknowledged stays with the broker, for the next owner.
-    if (!this.isWanted()) return next();
+    // What is not acknowledged stays with the broker, for the next connection or owner.
+    if (!this.isWanted() || !this.connection?.isOpen) return next();
     const intake = (this.intake ??= new Intake(this.engine.clock()));
     this.mapper.map(packet, this.database?.calendar.zone ?? UTC, intake.points);
     if (packet.qos > 0) intake.messageIds.push(packet.messageId!);

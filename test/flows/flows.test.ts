@@ -126,6 +126,61 @@ describe('flows', () => {
     assert.deepEqual(await t.rows('hourly'), ['0 2', `${5 * DAY} 8`]);
   });
 
+  it('covers the history of one series where that of another has expired', async () => {
+    await t.write('m,id=a v=1 0\nm,id=b v=2 0');
+    await t.send('put', '/api/v1/policies/p', { measurement: 'm', where: { id: 'a' }, keep: { raw: '1d' } });
+    await t.send('post', '/api/v1/expire', { grace: '0s' });
+    await t.put('f', { query: means('m', '1m', { groupBy: ['id'] }), into: 'out' });
+    assert.deepEqual(await t.rows('out'), ['b 0 2']);
+  });
+
+  it('follows a delete next to, and of, a summary-only period', async () => {
+    await t.write(`m v=1 ${DAY - 60}`);
+    await t.put('f', { query: means('m', '1m', { fill: 'linear' }), into: 'out' });
+    await expire('m');
+    await t.write(`m v=3 ${DAY + 60}\nm v=4 ${DAY + 120}`);
+    await t.flush();
+    await remove('m', DAY, DAY + 61);
+    assert.deepEqual(await t.rows('out'), [`${DAY - 60} 1`, `${DAY + 120} 4`]);
+    await remove('m', 0, DAY);
+    assert.deepEqual(await t.rows('out'), [`${DAY + 120} 4`]);
+  });
+
+  it('takes over the rows that a removed flow left', async () => {
+    await t.write('m v=1 0\nm v=2 60');
+    const flow = { query: means('m', '1m'), into: 'out' };
+    await t.put('f', flow);
+    await t.flush();
+    await t.send('delete', '/api/v1/flows/f');
+    await t.put('f', flow);
+    await t.flush();
+    await remove('m', 0, 1);
+    assert.deepEqual(await t.rows('out'), ['60 2']);
+  });
+
+  it('loses its rows with its measurement, and follows a series into it', async () => {
+    await t.write('m,id=a v=1 0\nn,id=b v=2 60');
+    await t.put('f', { query: means('m', '1m', { groupBy: ['id'] }), into: 'out' });
+    await t.flush();
+    await t.influxql('DROP MEASUREMENT m');
+    assert.deepEqual(await t.rows('out'), []);
+    await t.send('post', '/api/v1/rename', { series: 'n,id=b', to: 'm,id=b' });
+    assert.deepEqual(await t.rows('out'), ['b 60 2']);
+  });
+
+  it('backfills a history of many slices, of buckets and of points', async () => {
+    await t.write(Array.from({ length: 40_000 }, (_, n) => `m v=${n} ${2 * n}`).join('\n'));
+    await t.put('f', { query: means('m', '1s', { fill: 'linear' }), into: 'even' });
+    await t.put('g', { query: means('m', undefined, { window: '3s' }), into: 'smooth' });
+    await t.flush();
+    const totals = async (measurement) => {
+      const { series } = await t.send('post', '/api/v1/query', { measurement, aggregates: ['count', 'sum'] });
+      return series[0].values[0].slice(1);
+    };
+    assert.deepEqual(await totals('even'), [79_999, (79_999 * 39_999) / 2]);
+    assert.deepEqual(await totals('smooth'), [40_000, (40_000 * 39_999) / 2 - 39_999 / 2]);
+  });
+
   it('makes expiry wait until it has read the input', async () => {
     await t.write('m v=1 0');
     await t.put('f', { query: means('m', '1m'), into: 'out' });

@@ -16,6 +16,13 @@ async function importDefinition(url: string): Promise<ViewDefinition> {
   return definition as ViewDefinition;
 }
 
+/** A promise that nobody awaits would, if it failed, end the thread that ran the view. */
+function immediate<T>(name: string, result: T): T {
+  if (!(result instanceof Promise)) return result;
+  result.catch(() => undefined);
+  throw new Error(`its ${name} gave a promise, but must not be async`);
+}
+
 async function loadView(file: string): Promise<View> {
   const { name } = path.parse(file);
   // Line ends differ between checkouts of one and the same view.
@@ -24,7 +31,14 @@ async function loadView(file: string): Promise<View> {
   const id = `${name}@${hash}`;
   try {
     const definition = await importDefinition(`${pathToFileURL(file).href}?${hash}`);
-    return Object.assign(Object.create(definition) as ViewDefinition, { name, id });
+    return {
+      name,
+      id,
+      ...(definition.measurement !== undefined && { measurement: definition.measurement }),
+      map: (point) => immediate('map', definition.map(point)),
+      reduce: (values, rereduce) => immediate('reduce', definition.reduce(values, rereduce)),
+      ...(definition.finish && { finish: (summary) => immediate('finish', definition.finish!(summary)) }),
+    };
   } catch (error) {
     // Its measurement is unknown, so it fails on all of them, and no detail expires that it might have wanted.
     const loadError = new Error(`${path.basename(file)} cannot be loaded (${messageOf(error)})`);

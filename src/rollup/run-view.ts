@@ -54,7 +54,8 @@ export function cellOfPoints(view: View, series: SeriesDetails, columns: readonl
       let time = Infinity;
       columns.forEach(({ times }, field) => (time = Math.min(time, times[cursors[field]!] ?? Infinity)));
       if (time === Infinity) break;
-      const fields: Record<string, FieldValue> = {};
+      // Without a prototype, a field may have any name.
+      const fields: Record<string, FieldValue> = Object.create(null);
       columns.forEach(({ times, values }, field) => {
         if (times[cursors[field]!] !== time) return;
         const value = values[cursors[field]!++]!;

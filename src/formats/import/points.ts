@@ -17,9 +17,9 @@ import type { JsonItems } from './json/json-items.ts';
 import { isObject, type Json, type JsonObject } from './json/json-parser.ts';
 import { linePlace } from './table/table.ts';
 
-type TypedField = readonly [name: string, type: FieldType, value: FieldValue];
+export type TypedField = readonly [name: string, type: FieldType, value: FieldValue];
 
-class Collector {
+export class Collector {
   size = 0;
   private builder = new BatchBuilder();
   private readonly layouts = new Map<string, Layout>();

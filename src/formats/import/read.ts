@@ -1,4 +1,5 @@
 import { InputError } from '../../model/errors.ts';
+import { isFluxCsv, readFluxCsv } from './csv/flux-csv.ts';
 import { csvTable } from './csv/csv-table.ts';
 import { BadRows, type Job, type Reading } from './job.ts';
 import { jsonItems } from './json/json-items.ts';
@@ -36,6 +37,7 @@ export async function readFile(job: Job): Promise<Reading> {
   }
   const format = formatOf(job);
   if (format === 'line') return readLines(withoutColumns(job));
+  if (format === 'csv' && isFluxCsv(job)) return readFluxCsv(withoutColumns(job));
   if (format === 'csv') return isTypedCsv(head) ? readTypedCsv(withoutColumns(job)) : readTable(csvTable(job), job);
   const items = jsonItems(job, format);
   for await (const [first] of items.read(new BadRows())) {

@@ -77,7 +77,7 @@ describe('importing times', () => {
 
   it('stops at numbers and zones that could mean several things', async () => {
     await refused(fileOf(['0', '60']), /--time-format/);
-    await refused(fileOf(['1706187900', '1706187960000']), /mix seconds and milliseconds/);
+    await refused(fileOf(['1706187900', '170618796000']), /Line 3: "170618796000" is not a time/);
     await refused(fileOf(['2024-01-25 13:05 IST']), /"IST".*--tz/);
     await refused(fileOf(['1706187900000000100', '1706187900000000200']), /Line 3: .* below a microsecond/);
     await refused(fileOf(['2024-01-25', '9999-12-31']), /Line 3: .* outside the years/);

@@ -3,7 +3,8 @@ import type { Job } from '../job.ts';
 import { isMissing, writtenNumber } from '../table/cells.ts';
 import { checkColumnCount, noRows, SAMPLE_ROWS } from '../table/table.ts';
 import { StampReader } from '../time/stamps.ts';
-import { isWrittenTime, timeNameRank } from '../time/time-column.ts';
+import { isWrittenTime, plainName, timeNameRank } from '../time/time-column.ts';
+import { partsByName } from '../time/time-parts.ts';
 import { type Dialect, isBlank, parseRows } from './csv-rows.ts';
 
 /** Where the table is in a file. */
@@ -19,7 +20,7 @@ type Kind = 'time' | 'number' | 'word' | 'none';
 interface Row {
   readonly cells: string[];
   readonly line: number;
-  readonly kinds: readonly Kind[];
+  readonly kinds: Kind[];
 }
 
 /** Earlier ones win a tie. */
@@ -28,7 +29,7 @@ const DELIMITER_NAMES = new Map(Object.entries({ tab: '\t', '\\t': '\t', space: 
 const UNIT =
   /^[([].*[)\]]$|^°|^(deg ?[CF]?|%|m\/s|km\/h|hPa|mbar|mm|[kM]?Wh?|W\/m.*|ppm|units?|UTC|yr|mo|dy|mn|TS|RN|Avg|Smp|Tot|-)$/;
 /** A header is looked for among this many rows above the data. */
-const HEADER_ROWS = 8;
+const HEADER_ROWS = 10;
 const JUDGED_ROWS = 40;
 
 const isValue = (kind: Kind | undefined): boolean => kind === 'time' || kind === 'number';
@@ -67,6 +68,12 @@ class LayoutFinder {
     }
     const start = hasHeader === false && skip !== undefined ? 0 : dataStart(rows);
     const above = rows.slice(0, start).slice(-HEADER_ROWS);
+    // In "# time value", the mark heads no column.
+    for (const { cells, kinds } of above) {
+      if (dialect.delimiter !== ' ' || cells[0] !== '#' || cells.length <= rows[start]!.cells.length) continue;
+      cells.shift();
+      kinds.shift();
+    }
     let header: Row | undefined;
     if (hasHeader !== false) header = skip !== undefined && start > 0 ? rows[0] : bestHeader(above, rows[start]!);
     if (!header && hasHeader) header = rows[0];
@@ -79,18 +86,15 @@ class LayoutFinder {
     }
     // Rows of units lie between the header and the data. One with a number where the data has one is data, if bad.
     const isData = (row: Row): boolean =>
-      row === rows[start] || row.kinds.some((kind, n) => isValue(kind) && isValue(rows[start]!.kinds[n]));
+      row === rows[start] || row.kinds.some((kind, n) => isValue(kind) && kind === rows[start]!.kinds[n]);
     // The tables of the US Geological Survey give each column's width and type there.
     const isWidths = (row: Row): boolean => row.cells.every((cell) => /^\d+[sdn]\s*$/.test(cell));
     const below = header ? rows.slice(rows.indexOf(header) + 1) : rows.slice(start);
-    const body = below
-      .slice(
-        Math.max(
-          0,
-          below.findIndex((row) => isData(row) && !isWidths(row)),
-        ),
-      )
-      .slice(0, SAMPLE_ROWS);
+    // A labelled row, such as "Decimals,4", is no data while more labels follow it.
+    const isLabel = (row: Row): boolean => row.line < rows[start]!.line && /^[^#\d]+$/.test(row.cells[0]!);
+    const lastLabel = below.findLastIndex((row) => isLabel(row) && !isData(row));
+    const first = below.findIndex((row, n) => isData(row) && !isWidths(row) && !(n < lastLabel && isLabel(row)));
+    const body = below.slice(Math.max(0, first)).slice(0, SAMPLE_ROWS);
     if (body.length === 0) throw noRows();
     // R leaves the column of row numbers without a heading.
     const isNumbered = ({ cells, kinds }: Row): boolean =>
@@ -134,7 +138,9 @@ class LayoutFinder {
     const end = this.lines.findLastIndex((line) => line.trim() !== '') + 1;
     const scoreOf = (candidate: string): number => {
       const rows = this.rows({ delimiter: candidate, newline: this.newline }, Math.max(0, end - JUDGED_ROWS), end);
-      const shares = rows.map(({ kinds }) => {
+      const shares = rows.map(({ cells, kinds }) => {
+        // Cutting at a decimal comma makes a number too, but leaves the rest of the row in one cell.
+        if (candidate === ',' && cells.length > 1 && /[;\t]/.test(cells[0]!)) return 0.01;
         const filled = kinds.filter((kind) => kind !== 'none').length || 1;
         return kinds.length > 1 ? 0.01 + kinds.filter(isValue).length / filled : 0;
       });
@@ -184,12 +190,15 @@ function bestHeader(rows: readonly Row[], data: Row): Row | undefined {
   const scores = rows.map(({ cells, kinds }) => {
     const names = cells.map((cell) => cell.trim().replace(/^#/, ''));
     const weights = names.map((name, n): number => {
-      if (name === '') return 0;
+      // The column of times often has no heading.
+      if (name === '') return n === 0 && data.kinds[0] === 'time' ? 0.75 : 0;
       if (n >= width) return -0.25;
       if (kinds[n] === 'time') return -1;
       return (kinds[n] === 'number' || UNIT.test(name) ? 0.25 : 1) * (names.indexOf(name) < n ? 0.5 : 1);
     });
-    return weights.reduce((sum, weight) => sum + weight, names.some((name) => timeNameRank(name) === 2) ? 1.5 : 0);
+    const hasParts = cells.length === width && partsByName(names.map(plainName)) !== undefined;
+    const bonus = hasParts ? 3 : names.some((name) => timeNameRank(name) === 2) ? 1.5 : 0;
+    return weights.reduce((sum, weight) => sum + weight, bonus);
   });
   const best = rows[scores.lastIndexOf(Math.max(...scores))];
   return best && best.cells.length > 1 ? best : undefined;

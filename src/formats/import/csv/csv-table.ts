@@ -26,20 +26,12 @@ export function csvTable(job: Job): Table {
   // Files that were joined end to end repeat their header.
   const isHeader = (cells: string[]): boolean =>
     header !== undefined && header.cells.every((name, n) => name.trim() === cells[n]?.trim());
-  const above = (header?.line ?? firstLine) - 1;
-  const stated =
-    above > 0 &&
-    options.tz === undefined &&
-    /\b(Africa|America|Asia|Australia|Europe|Pacific)\/\w+/.exec(source.head.split(dialect.newline, above).join());
-  if (stated)
-    job.notes.push(
-      `The lines above the header mention ${stated[0]}. If the times are local there, give --tz ${stated[0]}.`,
-    );
 
   return {
     inferred: { format: 'csv', delimiter: dialect.delimiter, ...(header && { headerLine: header.line }) },
     names: [...names],
     sample: body.map(({ cells }) => tidy(cells)),
+    preamble: source.head.split(dialect.newline, firstLine - 1).join('\n'),
     width: names.size,
     favoursPoint: ![';', '\t'].includes(dialect.delimiter),
     placeOf: linePlace,

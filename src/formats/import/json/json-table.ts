@@ -58,10 +58,11 @@ export async function jsonTable(items: JsonItems, job: Job): Promise<Table> {
     yield found;
   }
 
+  const preamble = /(time[ _]?zone|"tz)"\s*:\s*"[^"]*/i.exec(job.source.head)?.[0] ?? '';
   const unread = new BadRows();
   for await (const { cells } of rows(unread)) {
     if (cells.length === 0) break;
-    return { ...items, names, sample: cells.slice(0, SAMPLE_ROWS), favoursPoint: true, rows };
+    return { ...items, names, sample: cells.slice(0, SAMPLE_ROWS), preamble, favoursPoint: true, rows };
   }
   throw unread.count > 0 ? unread.refusal() : noRows();
 }

@@ -5,7 +5,8 @@ export type DecimalMark = '.' | ',';
 
 const MISSING = /^(\?|n\/a|#n\/a|null|nan|unavailable|\\N)?$/i;
 /** Among numbers these mean no value too; among words they may be meant. */
-const NO_NUMBER = /^(na|n\.a\.?|none|nil|unknown|undefined|missing|no data|-nan|[-–—.*/]+|#[A-Z/0]+[!?])$/i;
+const NO_NUMBER =
+  /^(<?na>?|\(null\)|#n\/a n\/a|n\.a\.?|none|nil|unknown|undefined|missing|no data|-nan|[-–—.…:*/]+|#[A-Z/0]+[!?])$/i;
 
 const SCIENTIFIC = /^-?\d+(\.\d+)?e[-+]?\d+$/i;
 const [MINUS, ZERO] = ['-'.charCodeAt(0), '0'.charCodeAt(0)];
@@ -67,12 +68,13 @@ const GROUPED = {
 const SCALES: Readonly<Record<string, number>> = { k: 3, K: 3, M: 6, B: 9, T: 12 };
 const LONGEST_NUMBER = 400;
 
-/** Reads thousands separators, currency signs, units, K and M, and the signs of typesetters and accountants. */
+/** Reads thousands separators, currency signs, units, K and M, footnote marks, and the signs of typesetters and accountants. */
 export function writtenNumber(text: string): WrittenNumber | undefined {
   if (text.length > LONGEST_NUMBER) return undefined;
   const ascii = text
     .replace(/[−–]/g, '-')
     .replace(/\s+/g, ' ')
+    .replace(/(?<=\d)[*#†]$/, '')
     .replace(/[！-～]/g, (wide) => wide.normalize('NFKC'));
   const match = WRITTEN.exec(ascii);
   if (!match) return undefined;

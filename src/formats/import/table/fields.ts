@@ -18,7 +18,8 @@ export interface Field {
 
 /** Fewer words than this among numbers are mistakes; more are the way of the file, and get a field of their own. */
 const HABITUAL_WORDS = 5;
-const SWITCH_STATES = /^(on|off|open|closed|home|not_home|idle)$/;
+/** The states of switches, and the codes of statistics and weather services: no data, missing, a trace, below a limit. */
+const USUAL_WORD = /^(on|off|open|closed|home|not_home|idle|N\/?D|MM?|Tr?|[Tt]race|[Cc]alm|[<>] ?[\d.,]+)$/;
 /** Under such a heading, 293K is not 293 thousand. */
 const TEMPERATURE_NAME = /temp|kelvin|^T\b|[([]K[)\]]/i;
 const MANY_GROUPS = 20;
@@ -31,6 +32,10 @@ function unitOf({ units, numbers }: ColumnSurvey): string | undefined {
   if (units.size === 1 && (counts[0]! * 2 >= numbers || /\p{Sc}|%/u.test([...units.keys()][0]!)))
     return [...units.keys()][0];
   return counts.reduce((sum, count) => sum + count, 0) * 2 > numbers ? undefined : '';
+}
+
+function hasOnlyUsualWords({ words, distinctWords }: ColumnSurvey): boolean {
+  return words > 0 && [...distinctWords].every((word) => USUAL_WORD.test(word));
 }
 
 /** Decides what each column's cells are. */
@@ -57,11 +62,12 @@ export class FieldPlanner {
     if (numbers + words === 0) return 'boolean';
     if (existing === 'float' || existing === 'integer') return 'number';
     const others = words + booleans;
-    const least = /^(state|_?value)$/i.test(name)
-      ? 1
-      : this.hasHabitualWords(column)
-        ? (numbers + others) * LEAST_NUMBERS
-        : others;
+    const least =
+      /^(state|_?value)$/i.test(name) || hasOnlyUsualWords(column)
+        ? 1
+        : this.hasHabitualWords(column)
+          ? (numbers + others) * LEAST_NUMBERS
+          : others;
     return numbers >= least && unitOf(column) !== undefined ? 'number' : 'text';
   }
 
@@ -103,8 +109,7 @@ export class FieldPlanner {
 
   private hasHabitualWords(column: ColumnSurvey): boolean {
     const flagged = unitOf(column) === '' ? [...column.units.values()].reduce((sum, count) => sum + count, 0) : 0;
-    const isSwitch = column.words > 0 && [...column.distinctWords].every((word) => SWITCH_STATES.test(word));
-    return isSwitch || column.words + column.booleans + flagged >= HABITUAL_WORDS;
+    return hasOnlyUsualWords(column) || column.words + column.booleans + flagged >= HABITUAL_WORDS;
   }
 
   private numberFields(name: string, index: number, mark: DecimalMark, unit: string): Field[] {

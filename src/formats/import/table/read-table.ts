@@ -4,6 +4,7 @@ import { isValidTime } from '../../../model/range.ts';
 import type { Job, Reading } from '../job.ts';
 import type { ColumnReport } from '../report.ts';
 import { LocalClock } from '../time/local-clock.ts';
+import { otherZoneNote } from '../time/other-zone.ts';
 import { findTimeColumn } from '../time/time-column.ts';
 import { convertTable } from './convert.ts';
 import { type Field, FieldPlanner } from './fields.ts';
@@ -30,6 +31,7 @@ export async function readTable(table: Table, job: Job): Promise<Reading> {
   }
   const format = time.survey.settle();
   const zone = (options.tz === undefined && time.zone) || job.zone;
+  if (format.hasLocalTimes && options.tz === undefined && !time.zone) job.notes.push(...otherZoneNote(table, zone));
 
   const planner = new FieldPlanner(table, survey, job);
   const filled = table.names

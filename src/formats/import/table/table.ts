@@ -18,6 +18,8 @@ export interface Table {
   readonly names: readonly string[];
   /** The first rows; never none. */
   readonly sample: readonly Cells[];
+  /** What the file says about itself apart from its rows, where it may name a zone. */
+  readonly preamble: string;
   /** Set where rows are held to the width of a header. */
   readonly width?: number;
   /** Whether "1.234" is a decimal number unless other cells say otherwise. */

@@ -11,8 +11,8 @@ export type DateReadings = Readonly<Record<DateOrder, number>> & {
   readonly isPlain: boolean;
 };
 
-const LOCALES = ['en', 'de', 'fr', 'es', 'it', 'pt', 'nl', 'sv', 'da', 'cs', 'ru'];
-const FILLERS = ['st', 'nd', 'rd', 'th', 'at', 'of', 'de', 'um', 't', 'm', '年', '月', '日', '년', '월', '일'];
+const LOCALES = ['en', 'de', 'fr', 'es', 'it', 'pt', 'nl', 'sv', 'da', 'cs', 'ru', 'pl', 'tr'];
+const FILLERS = ['st', 'nd', 'rd', 'th', 'at', 'of', 'de', 'um', 'uhr', 't', 'm', '年', '月', '日', '년', '월', '일'];
 /** A year of two digits is in this century unless that puts it further ahead than this. */
 const YEARS_AHEAD = 10;
 

@@ -36,6 +36,21 @@ function readEpoch(text: string, unit: EpochUnit | 'excel'): Moment | undefined 
   return { time: Math.round(count * UNIT_MICROS[unit]), isLocal: false };
 }
 
+function isRecent(count: number): boolean {
+  const time = count * UNIT_MICROS[epochUnitOf(count)];
+  return time > 1e15 && time < 2.2e15;
+}
+
+/** Feeds change their unit over the years. Between 2001 and 2039, each count shows its own. */
+const MIXED_UNITS: TimeFormat = {
+  description: 'epoch counts, each in the unit that its size shows',
+  hasLocalTimes: false,
+  read(text) {
+    const count = epochNumber(text);
+    return isRecent(count) ? readEpoch(text, epochUnitOf(count)) : undefined;
+  },
+};
+
 /** Times written as one number. The unit is settled by the largest. */
 export class EpochTimes implements TimeSurvey {
   private least = Infinity;
@@ -55,6 +70,7 @@ export class EpochTimes implements TimeSurvey {
   }
 
   settle(): TimeFormat {
+    if (!this.unit && epochUnitOf(this.least) !== epochUnitOf(this.most) && isRecent(this.least)) return MIXED_UNITS;
     const unit = this.unit ?? this.inferUnit();
     return {
       description: unit === 'excel' ? 'spreadsheet serial days' : `epoch ${UNIT_NAMES[unit]}`,
@@ -66,17 +82,10 @@ export class EpochTimes implements TimeSurvey {
   private inferUnit(): EpochUnit | 'excel' {
     const { least, most, column } = this;
     if (least > 10_000 && most < 80_000 && /dat[eu]/i.test(column)) return 'excel';
-    const refuse = (cause: string): never => {
-      const remedy = 'Give --time-format s, ms, us, ns or excel, or name another column with --time';
-      throw new InputError(
-        'ambiguous_time',
-        `The times in ${quote(column)}, from ${least} to ${most}, ${cause}. ${remedy}.`,
-      );
-    };
-    if (most < LEAST_EPOCH) refuse('are too small to tell what they count');
-    const [finest, coarsest] = [epochUnitOf(most), epochUnitOf(least)];
-    const isRecent = least * UNIT_MICROS[coarsest] > 1e15 && least * UNIT_MICROS[coarsest] < 2.2e15;
-    if (finest !== coarsest && isRecent) refuse(`mix ${UNIT_NAMES[coarsest]} and ${UNIT_NAMES[finest]}`);
-    return finest;
+    if (most >= LEAST_EPOCH) return epochUnitOf(most);
+    const cause = `The times in ${quote(column)}, from ${least} to ${most}, are too small to tell what they count`;
+    const remedy =
+      'Give --time-format s, ms, us, ns, excel or a pattern such as ddMMyyyy, or name another column with --time';
+    throw new InputError('ambiguous_time', `${cause}. ${remedy}.`);
   }
 }

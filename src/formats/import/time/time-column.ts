@@ -6,7 +6,7 @@ import { columnIndex, type Table } from '../table/table.ts';
 import { EPOCH_UNITS, epochNumber, EpochTimes } from './epoch-times.ts';
 import { patternTimes } from './pattern-times.ts';
 import { StampReader } from './stamps.ts';
-import { joinedTime, partsByName, type TimeText } from './time-parts.ts';
+import { joinedTime, MIDNIGHT, partsByName, type TimeText } from './time-parts.ts';
 import type { TimeSurvey } from './time-format.ts';
 import { WrittenTimes } from './written-times.ts';
 
@@ -21,8 +21,12 @@ const TIME_WORDS =
 const EXACT_NAME = new RegExp(`^((${TIME_WORDS}) ?)+(s|ms|us|ns|gmt|local)?$`);
 const LOOSE_NAME =
   /time|date|datum|zeit|epoch|unix|period|\b(ts|day|month|year|week|when|at|start|changed|updated|created)\b/;
-const CLOCK = /^\d\d?([:.]\d\d){1,2}([.,]\d+)?\s*([ap]\.?m\.?)?\s*(Z|[A-Z]{3,4}|[+-][\d:]+)?$/i;
-const CLOCK_NAME = /time|zeit|hora|heure|hour|^(hr|he|hh(:?mm)?(:?ss)?|ora|tijd|tid|čas)$/;
+const CLOCK = /^\d\d?([:.h]\d\d){1,2}([.,]\d+)?\s*([ap]\.? ?m\.?)?\s*(Z|[A-Z]{3,4}|[+-][\d:]+)?$/i;
+const CLOCK_NAME =
+  /time|zeit|hora|heure|hour|^(hr|he|hh(:?mm)?(:?ss)?|ora|tijd|tid|čas|stunde|uur|start|from|von|interval)$/;
+/** Under such a heading, bare digits are a time of day too. */
+const EXACT_CLOCK_NAME =
+  /^(time|uhrzeit|zeit|stunde|uur|h?ora|heure|hour( ending| of day)?|hr|he|hh ?(mm)? ?(ss)?)( utc| gmt| local)?$/;
 
 /** A heading in lower case, without its unit or punctuation. */
 export function plainName(name: string): string {
@@ -60,6 +64,10 @@ class Finder {
     return this.table.sample.map(textOf).filter((text) => !isMissing(text));
   }
 
+  distinct(time: TimeText): number {
+    return new Set(this.cells(time)).size;
+  }
+
   isWritten(time: TimeText): boolean {
     return mostly(this.cells(time), (text) => isWrittenTime(text, this.stamps));
   }
@@ -79,21 +87,26 @@ class Finder {
       const isEpoch = isNumber && mostly(cells, (text) => /^1\d{9}(\d{3}){0,3}([.,]\d+)?$/.test(text));
       const isCompact = isWritten && cells[0]!.length >= 8;
       const isSure = isNumber ? isCompact || (isEpoch && (named > 0 || index === 0)) : isWritten;
-      const isPossible = isNumber && (named === 2 || (isWritten && named > 0));
+      const isPossible = isNumber && (named === 2 || (isWritten && (named > 0 || name === 'column1')));
       if (!isSure && !isPossible) return [];
       const isDate = isWritten && cells.every((text) => this.stamps.read(text)?.ofDay === undefined);
-      const time = isDate ? this.withClock(index) : alone;
+      const isMidnight = isWritten && cells.every((text) => MIDNIGHT.test(text));
+      const time = isDate || isMidnight ? this.withClock(index, isMidnight) : alone;
       const hasClock = !isDate || time.indexes.length > 1;
-      const rank = Math.max(named, Number(index === 0));
-      return [{ time, isSure, hasClock, rank, distinct: new Set(this.cells(time)).size }];
+      // A leading id can look like an epoch count or a compact date, so it gives way to any other time.
+      const mayBeId = isNumber && named === 0 && (!isCompact || /(^| )id$/.test(plainName(name)));
+      const rank = mayBeId ? -1 : Math.max(named, Number(index === 0));
+      return [{ time, isSure, hasClock, rank, distinct: this.distinct(time) }];
     });
     candidates.sort((a, b) => +b.isSure - +a.isSure || b.rank - a.rank || b.distinct - a.distinct);
     const [best] = candidates;
-    if (!best?.isSure) {
-      const parts = partsByName(this.table.names.map(plainName));
-      const joined = parts && joinedTime(this.table, parts);
-      return joined && this.isWritten(joined) ? joined : best?.time;
-    }
+    const parts = partsByName(this.table.names.map(plainName));
+    const joined = parts && joinedTime(this.table, parts);
+    const fromNumbers = joined && this.isWritten(joined) ? joined : candidates.find(({ isSure }) => !isSure)?.time;
+    if (!best?.isSure) return fromNumbers;
+    // The date on which a table was last updated gives way to the years or months of its rows.
+    const isStamp = best.rank < 2 && best.distinct === 1;
+    if (isStamp && fromNumbers && this.isWritten(fromNumbers) && this.distinct(fromNumbers) > 1) return fromNumbers;
     // A column of dates gives way to one that tells the same rows apart within the day.
     const finer = candidates.find(
       (other) => other.isSure && other.hasClock && other.rank > 0 && other.distinct > best.distinct,
@@ -102,15 +115,15 @@ class Finder {
   }
 
   /** A column of dates, with the columns that hold the time of day if there are any. */
-  private withClock(date: number): TimeText {
+  private withClock(date: number, isMidnight: boolean): TimeText {
     const names = this.table.names.map(plainName);
     const clock = names.findIndex((name, index) => {
-      const isLikely = CLOCK_NAME.test(name) || index === date + 1;
+      const isLikely = isMidnight ? EXACT_CLOCK_NAME.test(name) : CLOCK_NAME.test(name) || index === date + 1;
       if (!isLikely || index === date || /sun|duration|elapsed|max|min|gust/.test(name)) return false;
       const cells = this.cells(joinedTime(this.table, [index]));
-      if (mostly(cells, (text) => CLOCK.test(text) && /:|\.\d\d\./.test(text))) return true;
-      const isExact = /^(time|uhrzeit|zeit|hora|heure|hour( ending| of day)?|hr|he|hh ?(mm)? ?(ss)?)$/.test(name);
-      return isExact && mostly(cells, (text) => /^(\d{1,6}|\d\d?\.[0-5]\d|\d\d? ?[ap]m)$/i.test(text));
+      if (mostly(cells, (text) => CLOCK.test(text) && /[:h]|\.\d\d\./.test(text))) return true;
+      const isDigits = (text: string): boolean => /^(\d{1,6}(\.0)?|\d\d?\.[0-5]\d|\d\d? ?([ap]m|h))$/i.test(text);
+      return EXACT_CLOCK_NAME.test(name) && mostly(cells, isDigits);
     });
     const minute = /^(hour|hr|hh)$/.test(names[clock] ?? '') ? names.findIndex((name) => /^minutes?$/.test(name)) : -1;
     const joined = joinedTime(

@@ -3,8 +3,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { numberText } from '../formats/results-number.ts';
 import { InputError, quote, VarveError } from '../model/errors.ts';
 import { influxql } from './influxql.ts';
-import { type Address, Transport } from './transport.ts';
-import type { InfluxResult, Point, Query, QueryResult } from './types.ts';
+import { Transport } from './transport.ts';
+import type { Address, InfluxResult, Point, Query, QueryResult } from './types.ts';
 import { WriteQueue } from './write-queue.ts';
 
 export { VarveError } from '../model/errors.ts';

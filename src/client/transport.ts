@@ -2,14 +2,9 @@ import type { IncomingMessage } from 'node:http';
 import { Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { InputError, quote, UnavailableError, VarveError } from '../model/errors.ts';
+import type { Address } from './types.ts';
 
 export const DEFAULT_URL = 'http://127.0.0.1:9000';
-
-export interface Address {
-  /** The service's root; `http://127.0.0.1:9000` when left out. */
-  readonly url?: string | undefined;
-  readonly token?: string | undefined;
-}
 
 export interface RequestOptions {
   /** Parameters of the URL. Undefined ones are left out. */

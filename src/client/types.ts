@@ -64,3 +64,9 @@ export interface InfluxResult {
     readonly values?: (Value | null)[][];
   }[];
 }
+
+export interface Address {
+  /** The service's root; `http://127.0.0.1:9000` when left out. */
+  readonly url?: string | undefined;
+  readonly token?: string | undefined;
+}

@@ -42,10 +42,19 @@ describe('importing the layouts of data publishers and loggers', () => {
     'a spaced header behind #': ['# time w v\n1615766400 8 1\n1615770000 9 2', HOURS],
     'one decimal comma after much text': ['Datum;Ort;Art;Lage;v\n15.03.2021;a;b;c;1,0\n16.03.2021;a;b;c;2,0', DAYS],
     'codes for no value': ['time,v\n2021-03-11,M\n2021-03-12,ND\n2021-03-13,:\n2021-03-14,<NA>\n2021-03-15,1\n2021-03-16,2', DAYS],
+    'remarks after aligned columns': ['Hilltop, 25 m\n  yyyy  mm   v\n            degC\n'.concat('  2021   2  ---\n'.repeat(20), '  2021   3  1\n  2021   4  2  Provisional'), MONTHS],
+    'single quotes': ["'time','v'\n'2021-03-15','1'\n'2021-03-16','2'", DAYS],
+    'cells saved as formulas': ['time,v\n="2021-03-15",="1"\n="2021-03-16",="2"', DAYS],
+    'a page of JSON rows after its details': ['[{"page":1},[{"date":"2021-03","v":1},{"date":"2021-04","v":2}]]', MONTHS],
+    'a duration beside daily dates': ['Date,Moving time,v\n2021-03-15,0:45:10,1\n2021-03-16,0:50:00,2', DAYS],
+    'compact dates with the year last': ['date,v\n1032021,0\n15032021,1\n16032021,2', ['2021-03-01=0', ...DAYS]],
     'footnote marks': ['time,v\n2021-03-15,1*\n2021-03-16,2#', DAYS],
   };
   for (const [name, [file, values]] of Object.entries(cases))
     it(name, async () => assert.deepEqual(await valuesOf(file), values));
+
+  it('does not take bad first rows for labels', () =>
+    refused('time,v\nsoon,1\nlater,\n2021-03-15,1', /Line 2: "soon"/));
 
   it('does not take days without a year for months', () => refused('when,v\nMar-15,1\nMar-16,2', /--time/));
 

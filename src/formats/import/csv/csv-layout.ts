@@ -90,9 +90,9 @@ class LayoutFinder {
     // The tables of the US Geological Survey give each column's width and type there.
     const isWidths = (row: Row): boolean => row.cells.every((cell) => /^\d+[sdn]\s*$/.test(cell));
     const below = header ? rows.slice(rows.indexOf(header) + 1) : rows.slice(start);
-    // A labelled row, such as "Decimals,4", is no data while more labels follow it.
+    // A labelled row, such as "Decimals,4", is no data if one such as "Unit,EUR" follows it.
     const isLabel = (row: Row): boolean => row.line < rows[start]!.line && /^[^#\d]+$/.test(row.cells[0]!);
-    const lastLabel = below.findLastIndex((row) => isLabel(row) && !isData(row));
+    const lastLabel = below.findLastIndex((row) => isLabel(row) && !isData(row) && row.kinds.includes('word', 1));
     const first = below.findIndex((row, n) => isData(row) && !isWidths(row) && !(n < lastLabel && isLabel(row)));
     const body = below.slice(Math.max(0, first)).slice(0, SAMPLE_ROWS);
     if (body.length === 0) throw noRows();
@@ -197,7 +197,8 @@ function bestHeader(rows: readonly Row[], data: Row): Row | undefined {
       return (kinds[n] === 'number' || UNIT.test(name) ? 0.25 : 1) * (names.indexOf(name) < n ? 0.5 : 1);
     });
     const hasParts = cells.length === width && partsByName(names.map(plainName)) !== undefined;
-    const bonus = hasParts ? 3 : names.some((name) => timeNameRank(name) === 2) ? 1.5 : 0;
+    const hasTime = names.filter(Boolean).length > 1 && names.some((name) => timeNameRank(name) === 2);
+    const bonus = hasParts ? 3 : hasTime ? 1.5 : 0;
     return weights.reduce((sum, weight) => sum + weight, bonus);
   });
   const best = rows[scores.lastIndexOf(Math.max(...scores))];

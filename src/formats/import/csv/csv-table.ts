@@ -1,3 +1,4 @@
+import { quote } from '../../../model/errors.ts';
 import { LIMITS } from '../../../model/limits.ts';
 import type { Job } from '../job.ts';
 import { tooLong } from '../source.ts';
@@ -5,9 +6,16 @@ import { addName, checkColumnCount, linePlace, type Rows, type Table } from '../
 import { findLayout } from './csv-layout.ts';
 import { csvRows, isBlank } from './csv-rows.ts';
 
-/** After a delimiter and a space, the parser leaves a cell's quotes in place. */
+/** The parser leaves quotes in place after a space, in a spreadsheet's ="007", and where they are single. */
 function unquoted(cell: string): string {
-  return cell.startsWith(' "') && cell.trimEnd().endsWith('"') ? cell.trim().slice(1, -1) : cell;
+  const match = /^[ =]"(.*)"\s*$|^ ?'(.*)'\s*$/s.exec(cell);
+  return match ? (match[1] ?? match[2]!) : cell;
+}
+
+/** In a table aligned with spaces, words after the last number, such as "Provisional", are a remark on the row. */
+function hasRemark(cells: readonly string[], width: number): boolean {
+  if (cells.length <= width || /\d/.test(cells.slice(width).join())) return false;
+  return /^[-\d.*#]+$/.test(cells[width - 1]!);
 }
 
 export function csvTable(job: Job): Table {
@@ -21,19 +29,28 @@ export function csvTable(job: Job): Table {
   const names = new Set<string>();
   for (const heading of headings) addName(names, heading);
 
-  const isPadded = source.head.includes(`${dialect.delimiter} "`);
-  const tidy = (cells: string[]): string[] => (isPadded ? cells.map(unquoted) : cells);
+  const { delimiter } = dialect;
+  const hasOddQuotes = [`${delimiter} "`, `${delimiter}="`, `'${delimiter}'`].some((text) =>
+    source.head.includes(text),
+  );
+  let hasRemarks = false;
+  const tidy = (cells: string[]): string[] => {
+    if (delimiter !== ' ' || !hasRemark(cells, names.size)) return hasOddQuotes ? cells.map(unquoted) : cells;
+    if (!hasRemarks) job.notes.push(`Remarks after the last column, such as ${quote(cells.at(-1))}, were left out.`);
+    hasRemarks = true;
+    return cells.slice(0, names.size);
+  };
   // Files that were joined end to end repeat their header.
   const isHeader = (cells: string[]): boolean =>
     header !== undefined && header.cells.every((name, n) => name.trim() === cells[n]?.trim());
 
   return {
-    inferred: { format: 'csv', delimiter: dialect.delimiter, ...(header && { headerLine: header.line }) },
+    inferred: { format: 'csv', delimiter, ...(header && { headerLine: header.line }) },
     names: [...names],
     sample: body.map(({ cells }) => tidy(cells)),
     preamble: source.head.split(dialect.newline, firstLine - 1).join('\n'),
     width: names.size,
-    favoursPoint: ![';', '\t'].includes(dialect.delimiter),
+    favoursPoint: ![';', '\t'].includes(delimiter),
     placeOf: linePlace,
     async *rows(): AsyncGenerator<Rows> {
       for await (const parsed of csvRows(source, dialect, firstLine)) {

@@ -101,6 +101,8 @@ interface Place {
 /** Every place below `path` that could hold rows. */
 function placesIn(value: Json | undefined, path: string, now: number): Place[] {
   if (Array.isArray(value)) {
+    // The World Bank sends the details of a page, then its rows.
+    if (value.length === 2 && isObject(value[0]) && holdsRows(value[1]!)) return placesIn(value[1], `${path}.1`, now);
     const isNested = Array.isArray(value[0]) && isObject(value[0][0]);
     return value.every(isScalar) ? [] : [{ path: `${path}.*${isNested ? '.*' : ''}`, rows: value.length }];
   }

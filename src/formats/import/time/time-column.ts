@@ -24,6 +24,9 @@ const LOOSE_NAME =
 const CLOCK = /^\d\d?([:.h]\d\d){1,2}([.,]\d+)?\s*([ap]\.? ?m\.?)?\s*(Z|[A-Z]{3,4}|[+-][\d:]+)?$/i;
 const CLOCK_NAME =
   /time|zeit|hora|heure|hour|^(hr|he|hh(:?mm)?(:?ss)?|ora|tijd|tid|čas|stunde|uur|start|from|von|interval)$/;
+/** Under other headings, a table with one row a day holds a duration or the time of some event, such as a peak. */
+const OWN_CLOCK_NAME =
+  /^((start|local|utc|gmt|log|sample|reading|record|measurement|obs\w*) ?)?(time(stamp| of day)?|clock|\p{L}*zeit|h?ora|heure|hour|tij?d|[cč]as|saat|godzina|время|时间|時刻|column\d+)( [a-z]{3,5})?$/u;
 /** Under such a heading, bare digits are a time of day too. */
 const EXACT_CLOCK_NAME =
   /^(time|uhrzeit|zeit|stunde|uur|h?ora|heure|hour( ending| of day)?|hr|he|hh ?(mm)? ?(ss)?)( utc| gmt| local)?$/;
@@ -117,7 +120,10 @@ class Finder {
   /** A column of dates, with the columns that hold the time of day if there are any. */
   private withClock(date: number, isMidnight: boolean): TimeText {
     const names = this.table.names.map(plainName);
+    const dates = joinedTime(this.table, [date]);
+    const isDaily = this.distinct(dates) > 1 && this.distinct(dates) === this.cells(dates).length;
     const clock = names.findIndex((name, index) => {
+      if (isDaily && !OWN_CLOCK_NAME.test(name) && !EXACT_CLOCK_NAME.test(name)) return false;
       const isLikely = isMidnight ? EXACT_CLOCK_NAME.test(name) : CLOCK_NAME.test(name) || index === date + 1;
       if (!isLikely || index === date || /sun|duration|elapsed|max|min|gust/.test(name)) return false;
       const cells = this.cells(joinedTime(this.table, [index]));
@@ -130,7 +136,7 @@ class Finder {
       this.table,
       [date, clock, minute].filter((index) => index >= 0),
     );
-    return this.isWritten(joined) ? joined : joinedTime(this.table, [date]);
+    return this.isWritten(joined) ? joined : dates;
   }
 }
 

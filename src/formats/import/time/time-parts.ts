@@ -8,6 +8,8 @@ export interface TimeText {
 }
 
 const MILITARY_CLOCK = /^(\d\d)(\d\d UTC)$/;
+/** There is no month 19 or 20, so this is never a date with its year first. */
+const YEAR_LAST = /^(\d\d?)(\d\d)((?:19|20)\d\d)$/;
 const WHOLE_FLOAT = /^(\d+)\.0$/;
 const INTERVAL = /(?<=^|[ T])(\d\d?)(:\d\d)? ?[-–] ?(\d\d?)(:\d\d)?$/;
 const DAY_OF_YEAR = /^(doy|day|day of year|yday|julian day)$/i;
@@ -41,12 +43,14 @@ export function partsByName(names: readonly string[]): number[] | undefined {
 }
 
 /** Reads one column. Some spellings can be told only from several cells, and are written out here. */
-function cellReader({ sample }: Table, index: number): (cells: Cells) => string {
+function cellReader({ sample, names }: Table, index: number): (cells: Cells) => string {
   const read = (cells: Cells): string => cellAt(cells, index);
   const texts = [...new Set(sample.map(read))];
   const mostlyFollow = (test: (text: string, before: string) => boolean): boolean =>
     texts.filter((text, n) => n > 0 && test(text, texts[n - 1]!)).length * 2 >= Math.max(1, texts.length - 1);
   if (MILITARY_CLOCK.test(texts[0]!)) return (cells) => read(cells).replace(MILITARY_CLOCK, '$1:$2');
+  if (/dat[eu]/i.test(names[index]!) && YEAR_LAST.test(texts[0]!))
+    return (cells) => read(cells).replace(YEAR_LAST, '$1/$2/$3');
   // In "Jan-20, Feb-20" the digits are a year, and in "Jan-20, Jan-21" they may not be.
   if (SHORT_MONTH.test(texts[0]!) && mostlyFollow((text, before) => text.slice(0, -2) !== before.slice(0, -2)))
     return (cells) => read(cells).replace(SHORT_MONTH, '1-$&');

@@ -32,7 +32,7 @@ const QUERIES = {
 
 const id = fc.constantFrom('a', 'b', 'c');
 const second = fc.integer({ min: 0, max: 90 }).map((n) => n * 20);
-const point = fc.record({ id, second, v: fc.integer({ min: 0, max: 9 }) });
+const point = fc.record({ id, second, field: fc.constantFrom('v', 'v', 'w'), v: fc.integer({ min: 0, max: 9 }) });
 const step = fc.oneof(
   { weight: 5, arbitrary: fc.record({ write: fc.array(point, { minLength: 1, maxLength: 5 }) }) },
   {
@@ -40,6 +40,7 @@ const step = fc.oneof(
     arbitrary: fc.record({ remove: fc.subarray(['a', 'b', 'c', 'd'], { minLength: 1 }), from: second, to: second }),
   },
   { weight: 4, arbitrary: fc.constant({ check: true }) },
+  { weight: 3, arbitrary: fc.record({ headStart: fc.nat(30) }) },
   { weight: 2, arbitrary: fc.record({ crashAfter: fc.nat(45) }) },
   fc.record({ drop: id }),
   fc.record({ rename: id }),
@@ -84,12 +85,12 @@ async function simulate(steps) {
           measurement: 'm',
           tags: { id: p.id },
           time: START + p.second * SECOND,
-          fields: { v: p.v },
+          fields: { [p.field]: p.v },
         })),
       ),
     );
   const definitions = [
-    ...Object.entries(QUERIES).map(([name, query]) => [name, { measurement: 'm', fields: ['v'], ...query }]),
+    ...Object.entries(QUERIES).map(([name, query]) => [name, { measurement: 'm', fields: ['v', 'w'], ...query }]),
     ['chained', { measurement: 'linear', fields: ['v_mean'], aggregates: ['sum'], every: '3m', groupBy: ['*'] }],
   ];
   const check = async () => {
@@ -109,13 +110,18 @@ async function simulate(steps) {
   await boot();
   try {
     // This series stays, so that the queries' names are always known.
-    await write([{ id: 'keeper', second: 600, v: 5 }]);
+    await write(['v', 'w'].map((field) => ({ id: 'keeper', second: 600, field, v: 5 })));
     await putDevices(db, [{ tag: 'id', value: 'keeper', attributes: { region: 'north' } }]);
     for (const [name, query] of definitions)
       await flows.put(db, name, { source: { query, passThrough: [] }, into: name }, db);
     for (const one of steps) {
       if (one.write) await write(one.write);
       if (one.check) await check();
+      if (one.headStart !== undefined) {
+        // The steps after this one happen while the flows are at work.
+        flows.settle().catch(() => {});
+        for (let turn = 0; turn < one.headStart; turn++) await new Promise(setImmediate);
+      }
       if (one.fold) await engine.flush();
       if (one.wait) now += one.wait * SECOND;
       if (one.device) await putDevices(db, [{ tag: 'id', value: one.device, attributes: { region: one.region } }]);

@@ -19,7 +19,8 @@ import type { Meter } from './meter.ts';
 import { isRefusal, writeAccepted } from './refusal.ts';
 
 /** Bounds one log entry. */
-const ROWS_PER_COMMIT = 20_000;
+const NUMBERS_PER_COMMIT = 100_000;
+const NUMBERS_PER_DELETE = 16;
 
 type Value = FieldValue | undefined;
 
@@ -105,7 +106,8 @@ export class Output {
       });
       if (earliest < (this.earliest.get(name.key) ?? Infinity)) this.earliest.set(name.key, earliest);
     });
-    if (this.batch.rowCount + this.deletes.length >= ROWS_PER_COMMIT) await this.flush();
+    if (this.batch.finish().rows.length + NUMBERS_PER_DELETE * this.deletes.length >= NUMBERS_PER_COMMIT)
+      await this.flush();
   }
 
   async flush(): Promise<void> {

@@ -19,6 +19,8 @@ import type { Windows } from './windows.ts';
 
 /** What is held in memory at once. */
 const ROWS_PER_SLICE = 32_768;
+/** A wider row counts as several. */
+const FIELDS_PER_ROW = 8;
 const GROUPS_PER_SLICE = { least: 16, most: 1024 };
 const SHORTEST = { hour: HOUR, day: 23 * HOUR, month: 27 * DAY, year: 364 * DAY } as const;
 
@@ -142,14 +144,13 @@ export async function rework(setting: Setting, jobs: Iterable<Job>): Promise<voi
       alike.get(key)!.destinations.push(job);
     }
   }
+  const budget = ROWS_PER_SLICE / Math.max(1, setting.ownFields.size / FIELDS_PER_ROW);
   for (const { piece, destinations } of alike.values()) {
     const buckets = (piece.range.end - piece.range.start) / setting.windows.step;
-    const size = Math.floor(
-      Math.max(GROUPS_PER_SLICE.least, Math.min(GROUPS_PER_SLICE.most, ROWS_PER_SLICE / buckets)),
-    );
+    const size = Math.floor(Math.max(GROUPS_PER_SLICE.least, Math.min(GROUPS_PER_SLICE.most, budget / buckets)));
     for (let from = 0; from < destinations.length; from += size) {
       const some = destinations.slice(from, from + size);
-      const rows = Math.floor(ROWS_PER_SLICE / some.length);
+      const rows = Math.ceil(budget / some.length);
       let range = await nextSlice(setting, some, piece, rows);
       while (range) {
         await reworkSlice(setting, some, { ...piece, range });

@@ -212,11 +212,13 @@ export class Run {
     if (!timing) return;
     const closed = timing.closedAt(this.flow.db.clock());
     let [count, late] = [0, 0];
-    for (let at = 0; at < rows.length; at += ROW_HEADER + layouts[rows[at + 1]!]!.shape.fields.length) {
-      const written = marks[rows[at + 1]!];
-      if (!written) continue;
+    for (let at = 0; at < rows.length;) {
       const time = rows[at]!;
-      if (time < written.from || time >= written.to) lanes[rows[at + 1]!]!.changes.notePoint(written, time);
+      const layout = rows[at + 1]! | 0;
+      const written = marks[layout];
+      at += ROW_HEADER + layouts[layout]!.shape.fields.length;
+      if (!written) continue;
+      if (time < written.from || time >= written.to) lanes[layout]!.changes.notePoint(written, time);
       count++;
       if (time < closed) late++;
     }

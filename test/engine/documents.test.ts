@@ -14,7 +14,8 @@ const points = (count, step, from = START) =>
   batchOf(
     Array.from({ length: count }, (_, n) => ({ measurement: 'm', tags: {}, time: from + n * step, fields: { v: n } })),
   );
-const keysOf = (store) => [...store.documents.keys()].filter((key) => key.includes('::1.1')).toSorted();
+const keysOf = (store) =>
+  [...store.documents.keys()].filter((key) => key.includes('::1.1')).toSorted((a, b) => a.localeCompare(b));
 
 async function folded(batch, options = {}) {
   const store = new MemoryStore(options);

@@ -101,9 +101,26 @@ function sortRows(count: number): void {
   }
 }
 
+/** A time that the field's last point in the range is not before, found without walking past it. */
+export function lastTimeBound(head: HeadContents, series: number, field: number, { start, end }: Range): number {
+  const { segments, base } = head;
+  const deletes = deletesOf(head, series);
+  for (let address = head.lastRows[series] ?? 0; address >= head.start;) {
+    const { floats: words, integers, slots } = segments[(address - base) >>> SEGMENT_BITS]!;
+    const word = (address - base) & WORD_MASK;
+    const [time, distance, mark] = [words[word]!, integers[2 * word + 2]!, integers[2 * word + 3]!];
+    if (time < start && mark & 1) break;
+    const isThere = time >= start && time < end && slots[mark >>> 1]!.fields.includes(field);
+    if (isThere && !isDeleted(deletes, address, time)) return time;
+    address = distance === 0 ? 0 : address - distance;
+  }
+  return start;
+}
+
 /** A series' living rows in a range, in time order and then log order. The next call overwrites them. */
 export function findRows(head: HeadContents, series: number, range: Range): Rows | undefined {
   if (series >= head.lastRows.length || head.lastRows[series]! < head.start) return undefined;
+  if (head.startsAfter?.(series, range.end)) return undefined;
   const count = collectRows(head, series, range);
   reverseRows(count);
   sortRows(count);

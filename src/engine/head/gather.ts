@@ -67,9 +67,10 @@ function buildersFor(
   only: number | undefined,
 ): (ColumnBuilder | undefined)[] {
   const uses = new Map<Slots, number>();
-  for (let n = 0; n < count; n++) {
-    const slots = slotsAt(segments, offsets[n]!);
-    uses.set(slots, (uses.get(slots) ?? 0) + 1);
+  for (let from = 0, to = 0; from < count; from = to) {
+    const slots = slotsAt(segments, offsets[from]!);
+    while (to < count && slotsAt(segments, offsets[to]!) === slots) to++;
+    uses.set(slots, (uses.get(slots) ?? 0) + to - from);
   }
   const fields: ({ capacity: number; isText: boolean } | undefined)[] = [];
   for (const [slots, rows] of uses) {

@@ -35,6 +35,10 @@ export class Head implements HeadContents {
   /** By series id: the latest time among its rows, and the position of its last change. */
   private latestTimes: Float64Array = new Float64Array(0);
   private changedAt: Float64Array = new Float64Array(0);
+  /** By series id: the earliest time among rows that came after `turnedAt`, and among those that came before. */
+  private recentEarliest: Float64Array = new Float64Array(0);
+  private olderEarliest: Float64Array = new Float64Array(0);
+  private turnedAt = 0;
   private end = SEGMENT_WORDS;
   private folded: Mark;
   private marks: Mark[] = [];
@@ -63,6 +67,10 @@ export class Head implements HeadContents {
 
   touches(series: number): boolean {
     return series < this.changedAt.length && this.changedAt[series]! > this.folded.position;
+  }
+
+  startsAfter(series: number, time: number): boolean {
+    return this.recentEarliest[series]! >= time && this.olderEarliest[series]! >= time;
   }
 
   touchedSeries(): number[] {
@@ -98,6 +106,10 @@ export class Head implements HeadContents {
     this.folded = this.marks[count - 1]!;
     this.marks = this.marks.slice(count);
     this.start = this.folded.address;
+    if (checkpoint >= this.turnedAt) {
+      [this.olderEarliest, this.recentEarliest] = [this.recentEarliest, this.olderEarliest.fill(Infinity)];
+      this.turnedAt = this.newest.position;
+    }
     for (const [series, edits] of this.edits) {
       const left = edits.filter((edit) => edit.position > checkpoint);
       if (left.length > 0) this.edits.set(series, left);
@@ -122,8 +134,8 @@ export class Head implements HeadContents {
 
   private touch(series: number, position: number): void {
     if (series >= this.changedAt.length) {
-      const grown = (array: Float64Array): Float64Array => {
-        const larger = new Float64Array(2 * series + 16);
+      const grown = (array: Float64Array, filler = 0): Float64Array => {
+        const larger = new Float64Array(2 * series + 16).fill(filler);
         larger.set(array);
         return larger;
       };
@@ -131,6 +143,10 @@ export class Head implements HeadContents {
         grown(this.lastRows),
         grown(this.latestTimes),
         grown(this.changedAt),
+      ];
+      [this.recentEarliest, this.olderEarliest] = [
+        grown(this.recentEarliest, Infinity),
+        grown(this.olderEarliest, Infinity),
       ];
     }
     this.changedAt[series] = position;
@@ -142,7 +158,7 @@ export class Head implements HeadContents {
       this.segments.push(takeSegment());
       this.slotIndexes = new Map();
     }
-    const { lastRows, latestTimes, start } = this;
+    const { lastRows, latestTimes, recentEarliest, start } = this;
     const segment = this.segments.at(-1)!;
     const { floats, integers } = segment;
     const segmentAddress = this.base + (this.segments.length - 1) * SEGMENT_WORDS;
@@ -167,6 +183,7 @@ export class Head implements HeadContents {
       const previous = lastRows[series]!;
       const isLatest = previous < start || time >= latestTimes[series]!;
       if (isLatest) latestTimes[series] = time;
+      if (time < recentEarliest[series]!) recentEarliest[series] = time;
       lastRows[series] = segmentAddress + word;
       floats[word] = time;
       integers[2 * word + 2] = previous < start ? 0 : segmentAddress + word - previous;

@@ -31,6 +31,8 @@ export interface HeadContents {
   readonly start: number;
   /** By series id: the address of its newest row. */
   readonly lastRows: Float64Array;
+  /** True only if the series has no row before `time`, which spares a read of older data the walk. */
+  startsAfter?(series: number, time: number): boolean;
   /** By series id, in log order. */
   readonly edits: ReadonlyMap<number, readonly PlacedEdit[]>;
 }

@@ -2,6 +2,7 @@ import type { Leaf } from '../../documents/document.ts';
 import { type Column, concatColumns, mergeColumns, sliceColumn } from '../../model/column.ts';
 import { covers, intersect, overlaps, type Range } from '../../model/range.ts';
 import { Stat, type Summaries } from '../../rollup/summaries.ts';
+import { lastTimeBound } from '../head/find-rows.ts';
 import { gatherField } from '../head/gather.ts';
 import type { TreeNode } from './tree.ts';
 import { spanOf, type Walk } from './walk.ts';
@@ -113,10 +114,10 @@ export function readEdge(walk: Walk, field: number, fromEnd: boolean): Neighbour
     return (content.type === 'leaf' && visitLiving(node, content)) || inRows;
   };
   visit(walk.root());
-  const beyond = !best
-    ? range
-    : fromEnd
-      ? { start: best.time, end: range.end }
-      : { start: range.start, end: best.time + 1 };
-  return edgeOfColumn(gatherField(walk.loader.replica.head, walk.series.id, field, beyond), fromEnd) ?? best;
+  const { head } = walk.loader.replica;
+  const beyond = fromEnd
+    ? { start: best?.time ?? range.start, end: range.end }
+    : { start: range.start, end: best ? best.time + 1 : range.end };
+  if (fromEnd) beyond.start = lastTimeBound(head, walk.series.id, field, beyond);
+  return edgeOfColumn(gatherField(head, walk.series.id, field, beyond), fromEnd) ?? best;
 }

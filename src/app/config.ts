@@ -1,5 +1,4 @@
 import { z } from 'zod';
-import { flowsConfig } from '../flows/flows.ts';
 import { InputError } from '../model/errors.ts';
 import { LIMITS } from '../model/limits.ts';
 import { retentionConfig } from '../retention/retention.ts';
@@ -54,7 +53,6 @@ const configSchema = z.strictObject({
   limits: limits.prefault({}),
   ...sourcesConfig.shape,
   ...retentionConfig.shape,
-  ...flowsConfig.shape,
 });
 
 export type Config = z.output<typeof configSchema>;

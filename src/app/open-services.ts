@@ -35,7 +35,9 @@ export async function openServices(config: Config, parts: Parts = {}): Promise<S
   });
   try {
     const retention = new Retention(engine, { ...config, dataDir }, log);
-    const flows = new Flows(engine, config, log);
+    const flows = new Flows(engine, log, async (text) =>
+      (await import('../influxql/continuous.ts')).continuousRecipe(text),
+    );
     return { config, log, engine, retention, flows, sources: new Sources(engine, config, log) };
   } catch (error) {
     await engine.close();

@@ -1,6 +1,5 @@
 import pLimit from 'p-limit';
 import type { Logger } from 'pino';
-import { z } from 'zod';
 import type { Database } from '../engine/database.ts';
 import type { Engine } from '../engine/engine.ts';
 import { InputError, messageOf, quote } from '../model/errors.ts';
@@ -27,13 +26,8 @@ const SAVE_MS = 5000;
 /** How soon an instance notices a database that another made. */
 const LIST_MS = 10_000;
 
-/** Flows are defined over HTTP and kept in their databases, so they have no keys in the configuration file. */
-export const flowsConfig = z.object({});
-
 /** The flows of all databases. They take turns, since two may write to one series. */
 export class Flows {
-  /** Set before the first flow is opened. */
-  readStatement!: StatementReader;
   private flows: Flow[] = [];
   private readonly databases = new Set<Database>();
   private readonly forget: () => void;
@@ -47,8 +41,8 @@ export class Flows {
 
   constructor(
     private readonly engine: Engine,
-    _config: object,
     private readonly log: Logger,
+    private readonly readStatement: StatementReader,
   ) {
     this.forget = engine.onDatabase((db) => this.databases.add(db));
   }

@@ -9,9 +9,7 @@ import { seriesName } from '../../src/model/series-key.ts';
 import { startTestService } from '../support/service.ts';
 
 export function flowsOn(engine) {
-  const flows = new Flows(engine, {}, pino({ level: 'silent' }));
-  flows.readStatement = async (text) => continuousRecipe(text);
-  return flows;
+  return new Flows(engine, pino({ level: 'silent' }), async (text) => continuousRecipe(text));
 }
 
 /** Every value of a query's answer, by `tags time column`. A measurement that does not exist has none. */

@@ -30,7 +30,6 @@ function describe(flow: Flow): object {
 }
 
 export function flowsRoutes({ flows }: Services): Route[] {
-  flows.readStatement = async (text) => (await import('../../influxql/continuous.ts')).continuousRecipe(text);
   const find = async (call: Call, database: string | undefined): Promise<Flow> => {
     const db = await call.database(database);
     const ofDatabase = (await flows.list()).filter(({ parts }) => parts.db === db);

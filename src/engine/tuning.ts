@@ -20,6 +20,9 @@ export const DEFAULT_TUNING = {
   totalHeadBytes: 384 * MIB,
   /** Decoded documents, for all databases together. */
   cacheBytes: 96 * MIB,
+  /** The cache grows with the number of series, since a query over all of them would otherwise always find it cold. */
+  cacheBytesPerSeries: 4096,
+  maxCacheBytes: 416 * MIB,
   /** On a shared store the log is kept this long after its fold, so that a briefly paused instance need not reload. */
   floorLagMs: 60_000,
   /** How often to catch up, and to see whether a fold is due; 0 for never. */

@@ -85,7 +85,7 @@ export class TreeCache {
   readonly trees = new Set<Tree>();
   bytes = 0;
 
-  constructor(private readonly maxBytes: number) {}
+  constructor(public maxBytes: number) {}
 
   shrink(): void {
     for (const tree of this.bytes > this.maxBytes ? this.trees : []) {

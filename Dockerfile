@@ -12,8 +12,7 @@ WORKDIR /app
 COPY --from=build /app/package.json ./
 COPY --from=build /app/node_modules node_modules
 COPY --from=build /app/dist dist
-RUN chmod +x dist/src/cli/main.js \
-  && ln -s /app/dist/src/cli/main.js /usr/local/bin/varve \
+RUN ln -s /app/dist/varve.js /usr/local/bin/varve \
   && install -d -o node -g node /data
 USER node
 VOLUME /data

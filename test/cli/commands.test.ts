@@ -5,7 +5,7 @@ import path from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { removeFolder, scratchFolder, startTestService, type TestService } from '../support/service.ts';
 
-const MAIN = path.resolve('dist/src/cli/main.js');
+const MAIN = path.resolve('dist/varve.js');
 const CSV = 'time,"room, floor",v\n2024-01-15 10:00,a,1\n2024-01-15 10:00,b,2\n2024-01-15 11:00,a,3.5\n';
 const TOKEN = 'a-token-for-the-tests';
 

@@ -5,7 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 
 /** The built command. */
-export const VARVE = fileURLToPath(new URL('../../dist/src/cli/main.js', import.meta.url));
+export const VARVE = fileURLToPath(new URL('../../dist/varve.js', import.meta.url));
 
 const running = new Set<ChildProcess>();
 process.on('exit', () => running.forEach((child) => child.kill('SIGKILL')));

@@ -85,6 +85,27 @@ describe('importing times', () => {
     assert.deepEqual(await timesOf(['2024-01-25 13:05 IST'], { tz: 'Asia/Kolkata' }), ['2024-01-25T07:35:00Z']);
   });
 
+  it('does not take stamps with a short year for epoch counts', async () => {
+    await refused(fileOf(['2401251305']), /"2401251305".*--time-format yyMMddHHmm or --time-format s/);
+    await refused(fileOf(['240125130500']), /--time-format yyMMddHHmmss or --time-format ms/);
+    const hours = Array.from({ length: 10 }, (_, n) => `1503150${n}00`);
+    await refused(fileOf(hours), /--time-format yyMMddHHmm /);
+    assert.equal((await timesOf(hours, { time_format: 'yyMMddHHmm' }))[1], '2015-03-15T01:00:00Z');
+    assert.equal((await timesOf(hours, { time_format: 's' }))[1], '2017-08-19T13:41:40Z');
+    for (const step of [1, 60, 300]) {
+      const counts = Array.from({ length: 12 }, (_, n) => `${1503150000 + n * step}`);
+      assert.equal((await timesOf(counts))[0], '2017-08-19T13:40:00Z');
+    }
+  });
+
+  it('does not give a day the time of one of its values', async () => {
+    const { report } = await load('Date,High,Time,Low,Time\n2024-01-25,9,14:10,1,05:30\n2024-01-26,8,13:40,2,06:00');
+    assert.deepEqual([report.time.columns, report.first], [['Date'], '2024-01-25T00:00:00Z']);
+    const unclear = 'Date,Time,High,Time,Low\n2024-01-25,14:10,9,05:30,1\n2024-01-26,13:40,8,06:00,2';
+    await refused(unclear, /--time "Date" or --time "Date,Time"/);
+    assert.equal((await load(unclear, { time: 'Date,Time' })).report.first, '2024-01-25T14:10:00Z');
+  });
+
   it('takes a pattern', async () => {
     assert.deepEqual(await timesOf(['250124_13'], { time_format: 'ddMMyy_HH' }), ['2024-01-25T13:00:00Z']);
     await refused(fileOf(['13:05']), /has no year/, { time_format: 'HH:mm' });

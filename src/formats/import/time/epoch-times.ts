@@ -11,6 +11,10 @@ const UNIT_MICROS = { s: SECOND, ms: MS, us: 1, ns: 1 / 1000 } as const;
 export const LEAST_EPOCH = 1e8;
 /** Spreadsheets count days from 30 December 1899. */
 const SERIAL_OF_1970 = 25_569;
+/** `yyMMddHHmm`, with or without seconds, as loggers write it. */
+const SHORT_STAMP = /^\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])([01]\d|2[0-4])([0-5]\d){1,2}$/;
+/** One epoch count in 200 looks like such a stamp, but hardly ever this many that are not neighbouring seconds. */
+const TELLING_STAMPS = 10;
 
 /** The coarsest unit in which the number is before the year 5000. */
 export function epochUnitOf(magnitude: number): EpochUnit {
@@ -55,9 +59,12 @@ const MIXED_UNITS: TimeFormat = {
 export class EpochTimes implements TimeSurvey {
   private least = Infinity;
   private most = 0;
+  /** The first different times, while all look like short stamps. */
+  private stamps: Set<string> | undefined = new Set();
 
   constructor(
     private readonly column: string,
+    private readonly now: number,
     private readonly unit?: EpochUnit | 'excel',
   ) {}
 
@@ -66,10 +73,13 @@ export class EpochTimes implements TimeSurvey {
     if (Number.isNaN(count)) return undefined;
     this.least = Math.min(this.least, Math.abs(count));
     this.most = Math.max(this.most, Math.abs(count));
+    if (this.stamps && !SHORT_STAMP.test(text)) this.stamps = undefined;
+    if (this.stamps && this.stamps.size < TELLING_STAMPS) this.stamps.add(text);
     return count;
   }
 
   settle(): TimeFormat {
+    if (!this.unit) this.refuseShortStamps();
     if (!this.unit && epochUnitOf(this.least) !== epochUnitOf(this.most) && isRecent(this.least)) return MIXED_UNITS;
     const unit = this.unit ?? this.inferUnit();
     return {
@@ -77,6 +87,18 @@ export class EpochTimes implements TimeSurvey {
       hasLocalTimes: unit === 'excel',
       read: (text) => readEpoch(text, unit),
     };
+  }
+
+  private refuseShortStamps(): void {
+    const { least, most, stamps } = this;
+    const [first] = stamps ?? [];
+    if (!first) return;
+    const isMany = stamps!.size === TELLING_STAMPS && most - least >= 100;
+    // As milliseconds, twelve digits are before 2002.
+    if (!isMany && first.length === 10 && least * SECOND < this.now + 366 * DAY) return;
+    const [pattern, unit] = first.length === 10 ? ['yyMMddHHmm', 's'] : ['yyMMddHHmmss', 'ms'];
+    const cause = `The times in ${quote(this.column)}, such as ${quote(first)}, may be dates with a short year or epoch counts`;
+    throw new InputError('ambiguous_time', `${cause}. Give --time-format ${pattern} or --time-format ${unit}.`);
   }
 
   private inferUnit(): EpochUnit | 'excel' {

@@ -131,12 +131,33 @@ class Finder {
       const isDigits = (text: string): boolean => /^(\d{1,6}(\.0)?|\d\d?\.[0-5]\d|\d\d? ?([ap]m|h))$/i.test(text);
       return EXACT_CLOCK_NAME.test(name) && mostly(cells, isDigits);
     });
+    // In "Date, High, Time, Low, Time" each clock belongs to a value, and none to the row.
+    if (isDaily && clock >= 0 && this.hasTwin(clock)) {
+      if (clock > date + 1) return dates;
+      const [day, ofDay] = [date, clock].map((index) => this.table.names[index]!);
+      const cause = `There is one row a day, and several columns named like ${quote(ofDay)} that may hold its time`;
+      throw new InputError(
+        'ambiguous_time',
+        `${cause}. Give --time ${quote(day)} or --time ${quote(`${day},${ofDay}`)}.`,
+      );
+    }
     const minute = /^(hour|hr|hh)$/.test(names[clock] ?? '') ? names.findIndex((name) => /^minutes?$/.test(name)) : -1;
     const joined = joinedTime(
       this.table,
       [date, clock, minute].filter((index) => index >= 0),
     );
     return this.isWritten(joined) ? joined : dates;
+  }
+
+  /** Whether the heading comes again, numbered as in "Time_2" or "Time.1", over clocks. */
+  private hasTwin(column: number): boolean {
+    const { names } = this.table;
+    return names.some(
+      (name, index) =>
+        index > column &&
+        name.replace(/[_.]\d+$/, '') === names[column] &&
+        mostly(this.cells(joinedTime(this.table, [index])), (text) => CLOCK.test(text)),
+    );
   }
 }
 
@@ -162,7 +183,7 @@ export function findTimeColumn(table: Table, job: Job): TimeColumn {
   const unit = [...EPOCH_UNITS, 'excel' as const].find((name) => name === format);
   let survey: TimeSurvey;
   if (format && !unit) survey = patternTimes(format);
-  else if (unit || (finder.isNumber(time) && !finder.isWritten(time))) survey = new EpochTimes(heading, unit);
+  else if (unit || (finder.isNumber(time) && !finder.isWritten(time))) survey = new EpochTimes(heading, job.now, unit);
   else survey = new WrittenTimes(job, table.placeOf);
   const stated = /(?<![a-z])(?:UTC|GMT)(?![a-z]) ?([+-]\d\d?(?::\d\d)?)?/i.exec(heading);
   return { ...time, survey, zone: stated ? Zone.named(stated[1] ?? 'UTC') : undefined };

@@ -4,14 +4,11 @@ import { ByteReader, ByteWriter } from '../../src/documents/packing/bytes.ts';
 import { packNumbers, unpackNumbers } from '../../src/documents/packing/numbers.ts';
 import { packTexts, unpackTexts } from '../../src/documents/packing/texts.ts';
 import { packTimes, unpackTimes } from '../../src/documents/packing/times.ts';
+import { Random } from '../support/random.ts';
 
 const RUNS = { seed: 7, numRuns: 1500 };
 const START = Date.UTC(2025, 0, 5) * 1000;
 const bytesOf = (array) => Buffer.from(array.buffer, array.byteOffset, array.byteLength);
-
-function seeded(seed) {
-  return () => (seed = (Math.imul(seed, 1664525) + 1013904223) >>> 0) / 2 ** 32;
-}
 
 /** Checks that the column comes back bit for bit, alone and between other bytes, and gives its size. */
 function roundTrip(values, pack = packNumbers, unpack = unpackNumbers) {
@@ -61,10 +58,13 @@ const columns = fc
     strangers: fc.array(fc.tuple(fc.nat(), fc.double()), { maxLength: 5 }),
   })
   .map(({ seed, length, level, spread, step, digits, carry, repeats, isSkewed, finish, strangers }) => {
-    const random = seeded(seed);
+    const random = new Random(seed);
     let offset = 0;
     const values = Float64Array.from({ length }, () => {
-      const move = random() < repeats ? 0 : Math.round((random() - 0.5) * 2 ** (spread * (isSkewed ? random() : 1)));
+      const move =
+        random.next() < repeats
+          ? 0
+          : Math.round((random.next() - 0.5) * 2 ** (spread * (isSkewed ? random.next() : 1)));
       offset = offset * carry + move * step;
       return finish((level + offset) / 10 ** digits);
     });
@@ -72,9 +72,9 @@ const columns = fc
     return values;
   });
 
-function walk(length, stride, random = seeded(1)) {
+function walk(length, stride, random = new Random(1)) {
   let at = 100_000;
-  return Array.from({ length }, () => (at += Math.round((random() + random() - 1) * stride)));
+  return Array.from({ length }, () => (at += Math.round((random.next() + random.next() - 1) * stride)));
 }
 
 function entropyBytes(values) {
@@ -138,7 +138,7 @@ describe('packed numbers', () => {
     });
   }
 
-  const random = seeded(2);
+  const random = new Random(2);
   const thousand = (value) => Array.from({ length: 1000 }, (_, n) => value(n));
   const sizes = [
     ['one small number', [60], 3],
@@ -149,8 +149,8 @@ describe('packed numbers', () => {
     ['decimals that went through 32 bits', walk(1000, 5).map((value) => Math.fround(value / 100)), 450],
     ['decimals with rounding errors', walk(1000, 5).map((value) => value * 0.01), 600],
     ['Fahrenheit turned into Celsius', walk(1000, 2).map((value) => (value - 99_900) / 1.8 / 10), 700],
-    ['32-bit noise', thousand(() => Math.fround(1 + random())), 2950],
-    ['64-bit noise', thousand(() => Math.sqrt(1 + random())), 6500],
+    ['32-bit noise', thousand(() => Math.fround(1 + random.next())), 2950],
+    ['64-bit noise', thousand(() => Math.sqrt(1 + random.next())), 6500],
   ];
   for (const [name, values, most] of sizes) {
     it(`packs ${String(name)} in ${Number(most)} bytes`, () => {
@@ -172,9 +172,11 @@ describe('packed times', () => {
   it('keeps times around any clock', () => {
     const clocks = fc.tuple(fc.nat(), fc.integer({ min: -9e15, max: 8e15 }), fc.nat(40), fc.nat(40), fc.nat(300));
     const property = fc.property(clocks, ([seed, first, periodBits, jitterBits, length]) => {
-      const random = seeded(seed);
-      const period = Math.ceil(random() * 2 ** periodBits);
-      timesRoundTrip(Array.from({ length }, (_, n) => first + n * period + Math.floor(random() * 2 ** jitterBits)));
+      const random = new Random(seed);
+      const period = Math.ceil(random.next() * 2 ** periodBits);
+      timesRoundTrip(
+        Array.from({ length }, (_, n) => first + n * period + Math.floor(random.next() * 2 ** jitterBits)),
+      );
     });
     fc.assert(property, RUNS);
   });
@@ -187,8 +189,8 @@ describe('packed times', () => {
   });
 
   it('packs jitter in little more than its entropy', () => {
-    const random = seeded(3);
-    const jitter = minutes.map(() => Math.floor(random() * 16) * 1000);
+    const random = new Random(3);
+    const jitter = minutes.map(() => Math.floor(random.next() * 16) * 1000);
     assert.ok(timesRoundTrip(minutes.map((time, n) => time + jitter[n])) < entropyBytes(jitter) * 1.03);
   });
 });

@@ -1,17 +1,6 @@
 import assert from 'node:assert/strict';
 import { Stat } from '../../src/rollup/summaries.ts';
 
-export function seeded(seed) {
-  const next = () => {
-    seed = (seed + 0x6d2b79f5) | 0;
-    let mixed = Math.imul(seed ^ (seed >>> 15), 1 | seed);
-    mixed = (mixed + Math.imul(mixed ^ (mixed >>> 7), 61 | mixed)) ^ mixed;
-    return ((mixed ^ (mixed >>> 14)) >>> 0) / 2 ** 32;
-  };
-  const below = (limit) => Math.floor(next() * limit);
-  return { next, below, pick: (items) => items[below(items.length)] };
-}
-
 /** Every stat of `[time, value]` pairs in time order, worked out the obvious way. */
 export function naiveStats(points) {
   const values = points.map(([, value]) => value);

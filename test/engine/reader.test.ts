@@ -9,7 +9,8 @@ import { DAY, HOUR, MINUTE, SECOND } from '../../src/time/units.ts';
 import { Zone } from '../../src/time/zone.ts';
 import { openTestEngine } from '../support/engine.ts';
 import { MemoryStore } from '../support/memory-store.ts';
-import { assertRow, seeded } from './model.ts';
+import { Random } from '../support/random.ts';
+import { assertRow } from './model.ts';
 
 const SEEDS = Number(process.env.VARVE_TEST_SEEDS ?? 24);
 const ZONES = ['UTC', 'Europe/Prague', 'Australia/Lord_Howe', 'America/Sao_Paulo'];
@@ -26,17 +27,22 @@ const listing = {
 const within = (range, time) => time >= range.start && time < range.end;
 
 async function run(seed) {
-  const { next, below, pick } = seeded(seed);
-  const store = new MemoryStore({ encoding: pick(['packed', 'json']), shared: next() < 0.5 });
-  const tuning = { leafRows: pick([4, 40, 400]), runRows: pick([1, 8]), cacheBytes: pick([1, 1e8]) };
+  const random = new Random(seed);
+  const store = new MemoryStore({ encoding: random.pick(['packed', 'json']), shared: random.next() < 0.5 });
+  const tuning = {
+    leafRows: random.pick([4, 40, 400]),
+    runRows: random.pick([1, 8]),
+    cacheBytes: random.pick([1, 1e8]),
+  };
   const open = () => openTestEngine({ store, tuning, views: [listing] });
   let engine = await open();
-  let db = await engine.createDatabase('d', { zone: pick(ZONES) });
-  const origin = pick([Date.UTC(1969, 11, 30), Date.UTC(2017, 9, 14), Date.UTC(2024, 2, 30)]) * 1000;
-  const anyTime = () => origin + below(60) * pick([1, 7 * SECOND, MINUTE, 17 * MINUTE, HOUR, 5 * HOUR, 9 * DAY]);
+  let db = await engine.createDatabase('d', { zone: random.pick(ZONES) });
+  const origin = random.pick([Date.UTC(1969, 11, 30), Date.UTC(2017, 9, 14), Date.UTC(2024, 2, 30)]) * 1000;
+  const anyTime = () =>
+    origin + random.below(60) * random.pick([1, 7 * SECOND, MINUTE, 17 * MINUTE, HOUR, 5 * HOUR, 9 * DAY]);
   const anyRange = () => {
     const [start, end] = [anyTime(), anyTime()].toSorted((a, b) => a - b);
-    return next() < 0.2 ? ALL_TIME : { start, end: end + 1 };
+    return random.next() < 0.2 ? ALL_TIME : { start, end: end + 1 };
   };
   const model = Object.fromEntries(FIELDS.map((field) => [field, new Map()]));
   const series = () => db.catalog.byKey('m');
@@ -48,15 +54,15 @@ async function run(seed) {
 
   async function write() {
     const latest = Math.max(origin, ...model.a.keys());
-    const appends = next() < 0.4;
-    const points = Array.from({ length: 1 + below(40) }, (_, n) => {
-      const all = { a: 1 + below(1000) / 10, b: 1 + next(), text: pick(['on', 'off', '']) };
-      const fields = Object.fromEntries(Object.entries(all).filter(([name]) => name === 'a' || next() < 0.6));
+    const appends = random.next() < 0.4;
+    const points = Array.from({ length: 1 + random.below(40) }, (_, n) => {
+      const all = { a: 1 + random.below(1000) / 10, b: 1 + random.next(), text: random.pick(['on', 'off', '']) };
+      const fields = Object.fromEntries(Object.entries(all).filter(([name]) => name === 'a' || random.next() < 0.6));
       return {
         measurement: 'm',
         tags: {},
         time: appends ? latest + (n + 1) * MINUTE : anyTime(),
-        fields: next() < 0.1 ? { b: all.b } : fields,
+        fields: random.next() < 0.1 ? { b: all.b } : fields,
       };
     });
     const { refused } = await db.write(batchOf(points), { partial: true });
@@ -69,7 +75,8 @@ async function run(seed) {
   }
 
   async function remove() {
-    const range = next() < 0.5 ? db.calendar.periodAt(pick(['hour', 'day', 'month']), anyTime()) : anyRange();
+    const range =
+      random.next() < 0.5 ? db.calendar.periodAt(random.pick(['hour', 'day', 'month']), anyTime()) : anyRange();
     try {
       await db.commit(() => ({ deletes: [{ series: [series()], range }] }));
       forget(range);
@@ -80,12 +87,12 @@ async function run(seed) {
   }
 
   async function expire() {
-    const level = pick(['raw', 'raw', 'raw', 'hour', 'day', 'month', 'year']);
-    const range = db.calendar.periodAt(pick([unitOf(survivorOf(level) ?? 'year'), 'year']), anyTime());
+    const level = random.pick(['raw', 'raw', 'raw', 'hour', 'day', 'month', 'year']);
+    const range = db.calendar.periodAt(random.pick([unitOf(survivorOf(level) ?? 'year'), 'year']), anyTime());
     await db.fold();
     await db.commit(() => ({ expiries: [{ series: [series()], range, level, basis: db.checkpoint }] }));
     if (level === 'year') forget(range);
-    if (next() < 0.7) await db.fold();
+    if (random.next() < 0.7) await db.fold();
   }
 
   async function reopen() {
@@ -94,10 +101,11 @@ async function run(seed) {
   }
 
   async function check() {
-    const [field, range] = [pick(FIELDS), anyRange()];
-    const every = pick([undefined, '7m', '1h', '90m', '1d', '1w', '1mo', '1y']);
-    const grid = every && gridOf(parseDuration(every), next() < 0.7 ? db.calendar.zone : Zone.named('Asia/Kolkata'));
-    const [limit, fromEnd, at] = [pick([1, 5, Infinity]), next() < 0.5, anyTime()];
+    const [field, range] = [random.pick(FIELDS), anyRange()];
+    const every = random.pick([undefined, '7m', '1h', '90m', '1d', '1w', '1mo', '1y']);
+    const grid =
+      every && gridOf(parseDuration(every), random.next() < 0.7 ? db.calendar.zone : Zone.named('Asia/Kolkata'));
+    const [limit, fromEnd, at] = [random.pick([1, 5, Infinity]), random.next() < 0.5, anyTime()];
     const got = await db.read((reader) => {
       const [rows, cut] = [new Summaries(), []];
       reader.summarize(series(), field, range, grid, rows, { cut: (period) => cut.push(period) });
@@ -153,7 +161,7 @@ async function run(seed) {
 
   await write();
   for (let step = 0; step < 30; step++) {
-    await pick([
+    await random.pick([
       write,
       write,
       write,

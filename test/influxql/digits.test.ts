@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { numberText } from '../../src/formats/results-number.ts';
 import { NUMBER_BYTES, writeNumber } from '../../src/influxql/reply/digits.ts';
-import { Random } from '../support/influxql/random.ts';
+import { Random } from '../support/random.ts';
 
 const ROUNDS = Number(process.env.INFLUXQL_COUNT ?? 100_000);
 const bytes = Buffer.alloc(1 + NUMBER_BYTES);

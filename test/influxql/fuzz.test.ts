@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { parseStatements } from '../../src/influxql/syntax/parse.ts';
 import { ask, writeLines } from '../support/influxql/compare.ts';
 import { generateLines } from '../support/influxql/data.ts';
-import { Random } from '../support/influxql/random.ts';
+import { Random } from '../support/random.ts';
 import { randomStatement } from '../support/influxql/statements.ts';
 import { startTestService, type TestService } from '../support/service.ts';
 
@@ -37,9 +37,9 @@ const OTHERS = [
 
 /** A valid statement with a few of its tokens dropped, swapped or replaced. */
 function mutated(random: Random) {
-  const source = random.chance(0.1) ? random.of(OTHERS) : randomStatement(random);
+  const source = random.chance(0.1) ? random.pick(OTHERS) : randomStatement(random);
   const tokens: string[] = source.match(/'[^']*'|"[^"]*"|fill\(\w+\)|time\(\w+\)|[\w.]+|[<>=!~:]+|\S/g)!;
-  for (let edits = random.of([0, 1, 1, 1, 2, 3]); edits > 0; edits--) {
+  for (let edits = random.pick([0, 1, 1, 1, 2, 3]); edits > 0; edits--) {
     const at = random.between(0, tokens.length - 1);
     const kind = (token: string) =>
       token
@@ -47,8 +47,13 @@ function mutated(random: Random) {
         .replace(/^(fill|time)\(.*/, '$1(')
         .replace(/^[a-z_"][^(]*$/, 'a');
     const alike = SCRAPS.filter((scrap) => kind(scrap) === kind(tokens[at]!));
-    const replacement = random.of([[], [random.of(SCRAPS)], [random.of(tokens)], [random.of(SCRAPS), tokens[at]!]]);
-    tokens.splice(at, 1, ...(alike.length > 1 ? [random.of(alike)] : replacement));
+    const replacement = random.pick([
+      [],
+      [random.pick(SCRAPS)],
+      [random.pick(tokens)],
+      [random.pick(SCRAPS), tokens[at]!],
+    ]);
+    tokens.splice(at, 1, ...(alike.length > 1 ? [random.pick(alike)] : replacement));
   }
   return tokens.join(' ');
 }
@@ -67,7 +72,7 @@ describe('InfluxQL under bad input', () => {
     let answered = 0;
     for (let n = 0; n < COUNT; n++) {
       const q = mutated(random);
-      const { status, text } = await ask(service.url, 'random', q, { epoch: random.of(['', 'ms', 'ns']) });
+      const { status, text } = await ask(service.url, 'random', q, { epoch: random.pick(['', 'ms', 'ns']) });
       assert.ok(status === 200 || status === 400, `${q} gave ${status} ${text}`);
       assert.doesNotThrow(() => JSON.parse(text), q);
       if (text.includes('"values"')) answered++;
@@ -78,10 +83,11 @@ describe('InfluxQL under bad input', () => {
   it('parses or refuses any run of scraps', () => {
     const random = new Random(SEED);
     for (let n = 0; n < 3 * COUNT; n++) {
-      const scraps = Array.from({ length: random.between(1, 8) }, () => random.of(SCRAPS));
-      const text = random.of(['', 'SELECT ', 'SELECT v FROM m WHERE ', 'SHOW ']) + scraps.join(random.of(['', ' ']));
+      const scraps = Array.from({ length: random.between(1, 8) }, () => random.pick(SCRAPS));
+      const text =
+        random.pick(['', 'SELECT ', 'SELECT v FROM m WHERE ', 'SHOW ']) + scraps.join(random.pick(['', ' ']));
       try {
-        parseStatements(text, { x: random.of([1, 'a', null, [], { regex: '(' }, { duration: 'x' }, { int: 1.5 }]) });
+        parseStatements(text, { x: random.pick([1, 'a', null, [], { regex: '(' }, { duration: 'x' }, { int: 1.5 }]) });
       } catch (error) {
         assert.match((error as Error).message, /^error parsing query: /, text);
       }

@@ -4,6 +4,7 @@ import { batchOf } from '../../src/model/batch.ts';
 import { JsonQuery, toQuery } from '../../src/query/json-query.ts';
 import { runQuery } from '../../src/query/run.ts';
 import { openTestEngine } from '../support/engine.ts';
+import { Random } from '../support/random.ts';
 import { edgesOf, naiveAnswer, type NaiveQuery, type NaiveSeries } from './naive.ts';
 
 const MINUTE = 60_000;
@@ -28,14 +29,11 @@ const CURVES = ['value_at_start', 'value_at_end', 'time_weighted_mean', 'integra
 const RANKS = ['median', 'p95', 'p0', 'p33.3'];
 
 function dice(seed: number) {
-  const next = () => (seed = (Math.imul(seed, 1664525) + 1013904223) >>> 0) / 2 ** 32;
-  for (let n = 0; n < 10; n++) next();
-  const below = (limit: number) => Math.floor(next() * limit);
-  const pick = <T>(items: readonly T[]) => items[below(items.length)]!;
+  const random = new Random(seed);
   return {
-    below,
-    pick,
-    maybe: <T>(chance: number, items: readonly T[]) => (next() < chance ? pick(items) : undefined),
+    below: (limit: number) => random.below(limit),
+    pick: <T>(items: readonly T[]) => random.pick(items),
+    maybe: <T>(chance: number, items: readonly T[]) => (random.chance(chance) ? random.pick(items) : undefined),
   };
 }
 

@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
 import { digestOf, mergeDigests, quantileOf } from '../../src/rollup/digest.ts';
 import { Stat, Summaries } from '../../src/rollup/summaries.ts';
-import { assertClose, assertRow, seeded } from '../engine/model.ts';
+import { assertClose, assertRow } from '../engine/model.ts';
+import { Random } from '../support/random.ts';
 
 /** Summarizes in parts of `size` points, each taken through what storing it does, and re-reduces those. */
 function inParts(values, size) {
@@ -20,8 +21,8 @@ function inParts(values, size) {
 describe('summaries', () => {
   for (const size of [1, 7, 1000]) {
     it(`equal the naive figures when re-reduced from parts of ${size}`, () => {
-      const { below } = seeded(size);
-      const values = Array.from({ length: 300 }, () => 1 + below(50) / 10);
+      const random = new Random(size);
+      const values = Array.from({ length: 300 }, () => 1 + random.below(50) / 10);
       assertRow(
         inParts(values, size),
         0,
@@ -66,12 +67,12 @@ describe('digests', () => {
   });
 
   it('stay within 1% of rank through four thinnings of uneven parts', () => {
-    const { next, below } = seeded(3);
+    const random = new Random(3);
     const all = [];
     const level = (depth) => {
       if (depth > 0) return mergeDigests(Array.from({ length: 5 }, () => level(depth - 1)));
-      const shift = next() * 3;
-      const values = Float64Array.from({ length: 1 + below(2000) }, () => shift + next() ** 4).toSorted();
+      const shift = random.next() * 3;
+      const values = Float64Array.from({ length: 1 + random.below(2000) }, () => shift + random.next() ** 4).toSorted();
       all.push(...values);
       return digestOf(values);
     };

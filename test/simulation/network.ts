@@ -3,7 +3,7 @@ import { UnavailableError } from '../../src/model/errors.ts';
 import type { ArchiveFolder } from '../../src/retention/archive-folder.ts';
 import type { Store } from '../../src/store/store.ts';
 import type { MemoryStore } from '../support/memory-store.ts';
-import type { Random } from './random.ts';
+import type { Random } from '../support/random.ts';
 
 /** The chance of each fault, at each operation. */
 export interface Faults {

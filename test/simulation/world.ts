@@ -10,7 +10,7 @@ import { MemoryStore } from '../support/memory-store.ts';
 import { TRAIL } from './compare.ts';
 import { History } from './history.ts';
 import { Network, NO_FAULTS } from './network.ts';
-import { Random } from './random.ts';
+import { Random } from '../support/random.ts';
 
 export const DATABASE = 'simulated';
 

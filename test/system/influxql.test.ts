@@ -3,7 +3,7 @@ import { describeCases } from '../support/influxql/cases.ts';
 import { ask, firstDifference, writeLines } from '../support/influxql/compare.ts';
 import { generateLines } from '../support/influxql/data.ts';
 import { startInfluxd } from '../support/influxql/influxd.ts';
-import { Random } from '../support/influxql/random.ts';
+import { Random } from '../support/random.ts';
 import { randomStatement } from '../support/influxql/statements.ts';
 import { removeFolder, scratchFolder, startTestService, type TestService } from '../support/service.ts';
 
@@ -38,7 +38,7 @@ describe('InfluxQL beside a real InfluxDB', () => {
     let withRows = 0;
     for (let n = 0; n < count; n++) {
       const q = randomStatement(random);
-      const epoch = random.of(['ms', '']);
+      const epoch = random.pick(['ms', '']);
       const [got, wanted] = await Promise.all([varve, influxd].map(({ url }) => ask(url, 'random', q, { epoch })));
       // An infinite result, for which InfluxDB's reply is not JSON.
       if (wanted!.text.includes('unsupported value')) continue;

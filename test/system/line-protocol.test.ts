@@ -1,13 +1,12 @@
 import assert from 'node:assert/strict';
-import { mkdtemp, rm, writeFile } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import path from 'node:path';
 import fc from 'fast-check';
 import { lineFormatter } from '../../src/formats/line-protocol/format.ts';
 import { parseLines } from '../../src/formats/line-protocol/parse.ts';
 import { seriesName } from '../../src/model/series-key.ts';
 import { fieldNames, seriesNames, typedValues } from '../formats/line-arbitraries.ts';
-import { eventually, freePort, startListening } from '../support/process.ts';
+import { startInfluxd } from '../support/influxql/influxd.ts';
+import { eventually } from '../support/process.ts';
+import { removeFolder, scratchFolder } from '../support/service.ts';
 
 describe('line protocol in a real InfluxDB', () => {
   let folder;
@@ -22,26 +21,14 @@ describe('line protocol in a real InfluxDB', () => {
   }
 
   before(async () => {
-    folder = await mkdtemp(path.join(tmpdir(), 'varve-lines-'));
-    const port = await freePort();
-    const config = `reporting-disabled = true
-      reporting-enabled = false
-      bind-address = "127.0.0.1:${await freePort()}"
-      [meta]
-      dir = "meta"
-      [data]
-      dir = "data"
-      wal-dir = "wal"
-      [http]
-      bind-address = "127.0.0.1:${port}"`;
-    await writeFile(path.join(folder, 'config'), config);
-    influx = await startListening('influxd', ['-config', 'config'], port, { cwd: folder });
+    folder = await scratchFolder();
+    influx = await startInfluxd(folder);
     await eventually(() => query('CREATE DATABASE test'));
   });
 
   after(async () => {
     await influx?.stop();
-    await rm(folder, { recursive: true });
+    await removeFolder(folder);
   });
 
   it('reads what Varve writes as the same points', async () => {

@@ -6,7 +6,7 @@ import { formatTime } from '../../src/time/format-time.ts';
 import { gridOf } from '../../src/time/grid.ts';
 import { DAY, HOUR } from '../../src/time/units.ts';
 import { Zone } from '../../src/time/zone.ts';
-import { seeded } from '../engine/model.ts';
+import { Random } from '../support/random.ts';
 
 const ZONES = [
   'UTC',
@@ -110,7 +110,7 @@ describe('grids', () => {
 
   for (const name of ZONES) {
     it(`nests each period in its parent around every clock change of ${name}`, () => {
-      const { below } = seeded(1);
+      const random = new Random(1);
       const calendar = new Calendar(Zone.named(name));
       const changes = [micros('1685-01-02'), micros('2254-12-30')];
       for (let at = micros('1985-01-01'); (at = calendar.zone.changeBetween(at, micros('2030-01-01')));)
@@ -118,8 +118,8 @@ describe('grids', () => {
       for (const time of changes.flatMap((at) => [
         at - 1,
         at,
-        at + below(2 * HOUR) - HOUR,
-        at + below(2 * DAY) - DAY,
+        at + random.below(2 * HOUR) - HOUR,
+        at + random.below(2 * DAY) - DAY,
       ])) {
         const offset = DateTime.fromMillis(Math.floor(time / 1000), { zone: name }).offset;
         assert.ok(Math.abs(calendar.zone.offsetAt(time) - offset * 60e6) < 1e6);

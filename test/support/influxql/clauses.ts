@@ -1,5 +1,5 @@
 import { END_MS, HOUR_MS, type Schema, SCHEMAS, START_MS, TEXTS } from './data.ts';
-import type { Random } from './random.ts';
+import type { Random } from '../random.ts';
 
 /** Random clauses about one measurement. */
 export class Clauses {
@@ -9,7 +9,7 @@ export class Clauses {
   readonly fields: string[];
 
   constructor(readonly random: Random) {
-    const schema = (this.schema = random.of([...SCHEMAS, SCHEMAS[0]!]));
+    const schema = (this.schema = random.pick([...SCHEMAS, SCHEMAS[0]!]));
     this.tags = Object.keys(schema.series[0]!);
     this.numbers = [...schema.floats, ...schema.integers];
     this.fields = [...this.numbers, ...schema.strings, ...schema.booleans];
@@ -21,28 +21,28 @@ export class Clauses {
   }
 
   number() {
-    return this.name(this.random.of(this.numbers), 'field');
+    return this.name(this.random.pick(this.numbers), 'field');
   }
 
   float() {
-    return this.name(this.random.of(this.schema.floats));
+    return this.name(this.random.pick(this.schema.floats));
   }
 
   field() {
-    return this.random.chance(0.03) ? 'missing' : this.name(this.random.of(this.fields), 'field');
+    return this.random.chance(0.03) ? 'missing' : this.name(this.random.pick(this.fields), 'field');
   }
 
   tag() {
-    return this.name(this.random.of(this.tags), 'tag');
+    return this.name(this.random.pick(this.tags), 'tag');
   }
 
   from() {
-    return this.random.of(['', '', '', 'autogen.', 'random..', '"random"."autogen".']) + this.name(this.schema.name);
+    return this.random.pick(['', '', '', 'autogen.', 'random..', '"random"."autogen".']) + this.name(this.schema.name);
   }
 
   instant(ms: number) {
     const iso = new Date(ms).toISOString();
-    return this.random.of([
+    return this.random.pick([
       `'${iso}'`,
       `${ms}ms`,
       `${ms}000000`,
@@ -55,48 +55,48 @@ export class Clauses {
   /** A lower and an upper bound, often on whole hours, where points and buckets lie too. */
   bounds() {
     const { random } = this;
-    const grain = random.of([HOUR_MS, HOUR_MS, 24 * HOUR_MS, 60_000, 1]);
+    const grain = random.pick([HOUR_MS, HOUR_MS, 24 * HOUR_MS, 60_000, 1]);
     const at = (ms: number) => Math.floor(ms / grain) * grain;
     const start = at(random.between(START_MS - 20 * HOUR_MS, END_MS - 20 * HOUR_MS));
     const end = at(start + random.between(24, 90) * HOUR_MS);
     return [
-      random.chance(0.9) ? `time ${random.of(['>=', '>=', '>'])} ${this.instant(start)}` : `${start}ms <= time`,
-      `time ${random.of(['<', '<', '<='])} ${this.instant(end)}`,
+      random.chance(0.9) ? `time ${random.pick(['>=', '>=', '>'])} ${this.instant(start)}` : `${start}ms <= time`,
+      `time ${random.pick(['<', '<', '<='])} ${this.instant(end)}`,
     ];
   }
 
   tagCondition(): string {
     const { random } = this;
-    const tag = random.of(this.tags);
-    const value = () => random.of(this.schema.series)[tag] ?? '';
+    const tag = random.pick(this.tags);
+    const value = () => random.pick(this.schema.series)[tag] ?? '';
     const key = this.name(tag, 'tag');
     const pattern = () =>
-      random.of([`^(${value()}|${value()})$`, `(?i)${value().toUpperCase()}`, '.+', '.*', '^$', 'a', '[0b]']);
-    return random.of([
+      random.pick([`^(${value()}|${value()})$`, `(?i)${value().toUpperCase()}`, '.+', '.*', '^$', 'a', '[0b]']);
+    return random.pick([
       () => `${key} = '${value()}'`,
-      () => `${key} ${random.of(['!=', '<>'])} '${value()}'`,
-      () => `${key} ${random.of(['=~', '=~', '!~'])} /${pattern() || 'x'}/`,
-      () => `(${this.tagCondition()} ${random.of(['OR', 'or', 'AND'])} ${this.tagCondition()})`,
+      () => `${key} ${random.pick(['!=', '<>'])} '${value()}'`,
+      () => `${key} ${random.pick(['=~', '=~', '!~'])} /${pattern() || 'x'}/`,
+      () => `(${this.tagCondition()} ${random.pick(['OR', 'or', 'AND'])} ${this.tagCondition()})`,
     ])();
   }
 
   fieldCondition(): string {
     const { random, schema } = this;
-    const compare = () => random.of(['<', '<=', '>', '>=', '!=', '>', '<']);
-    return random.of([
+    const compare = () => random.pick(['<', '<=', '>', '>=', '!=', '>', '<']);
+    return random.pick([
       () => `${this.number()} ${compare()} ${random.between(-2, 30)}`,
       () => `${this.number()} ${compare()} ${random.between(0, 300) / 10}`,
       () => `${this.number()} ${compare()} ${this.number()}`,
-      () => `${this.number()} ${random.of(['+', '-', '*', '/'])} ${random.between(1, 4)} ${compare()} 12`,
+      () => `${this.number()} ${random.pick(['+', '-', '*', '/'])} ${random.between(1, 4)} ${compare()} 12`,
       () => `abs(${this.number()}) ${compare()} 8`,
       () =>
-        `(${this.fieldCondition()} ${random.of(['OR', 'AND'])} ${random.chance(0.5) ? this.tagCondition() : this.fieldCondition()})`,
+        `(${this.fieldCondition()} ${random.pick(['OR', 'AND'])} ${random.chance(0.5) ? this.tagCondition() : this.fieldCondition()})`,
       ...schema.integers.map((name) => () => `${name} % 2 = ${random.between(0, 1)}`),
-      ...schema.strings.map((name) => () => `${name} ${random.of(['=', '!='])} '${random.of(TEXTS)}'`),
+      ...schema.strings.map((name) => () => `${name} ${random.pick(['=', '!='])} '${random.pick(TEXTS)}'`),
       ...schema.strings.map(
-        (name) => () => `${name} ${random.of(['=~', '!~'])} /${random.of(['^[ib]', 'o', 'hi"$'])}/`,
+        (name) => () => `${name} ${random.pick(['=~', '!~'])} /${random.pick(['^[ib]', 'o', 'hi"$'])}/`,
       ),
-      ...schema.booleans.map((name) => () => `${name} ${random.of(['=', '!='])} ${random.of(['true', 'false'])}`),
+      ...schema.booleans.map((name) => () => `${name} ${random.pick(['=', '!='])} ${random.pick(['true', 'false'])}`),
     ])();
   }
 
@@ -106,7 +106,7 @@ export class Clauses {
       ...bounds,
       this.random.maybe(fields, () => this.fieldCondition()),
     ].filter(Boolean);
-    return terms.length > 0 ? ` WHERE ${terms.join(this.random.of([' AND ', ' and ']))}` : '';
+    return terms.length > 0 ? ` WHERE ${terms.join(this.random.pick([' AND ', ' and ']))}` : '';
   }
 
   /** None, either or both. */
@@ -116,9 +116,9 @@ export class Clauses {
 
   /** With `apart`, series that share their times never share a group. */
   groupTags(apart = false) {
-    if (apart && this.schema.sharesTimes) return this.random.of([['*'], this.tags]);
+    if (apart && this.schema.sharesTimes) return this.random.pick([['*'], this.tags]);
     if (this.random.chance(0.4)) return [];
-    if (this.random.chance(0.25)) return [this.random.of(['*', '*', '/o/', 'absent'])];
+    if (this.random.chance(0.25)) return [this.random.pick(['*', '*', '/o/', 'absent'])];
     return this.random.some(this.tags, 2).map((tag) => this.name(tag, 'tag'));
   }
 
@@ -127,8 +127,8 @@ export class Clauses {
   }
 
   interval() {
-    const length = this.random.of(['1h', '2h', '3h', '6h', '7h', '12h', '1d', '2d', '1w', '90m', '45m']);
-    return `time(${length}${this.random.maybe(0.15, () => `, ${this.random.of(['1h', '-2h', '20m', '4d'])}`)})`;
+    const length = this.random.pick(['1h', '2h', '3h', '6h', '7h', '12h', '1d', '2d', '1w', '90m', '45m']);
+    return `time(${length}${this.random.maybe(0.15, () => `, ${this.random.pick(['1h', '-2h', '20m', '4d'])}`)})`;
   }
 
   paging(share = 0.3) {
@@ -140,26 +140,26 @@ export class Clauses {
   }
 
   order() {
-    return this.random.of(['', '', '', '', ' ORDER BY time DESC', ' ORDER BY time ASC']);
+    return this.random.pick(['', '', '', '', ' ORDER BY time DESC', ' ORDER BY time ASC']);
   }
 
   zone(share = 0.1) {
     return this.random.maybe(
       share,
-      () => ` tz('${this.random.of(['Europe/Prague', 'Asia/Kolkata', 'America/New_York', 'UTC'])}')`,
+      () => ` tz('${this.random.pick(['Europe/Prague', 'Asia/Kolkata', 'America/New_York', 'UTC'])}')`,
     );
   }
 
   arithmetic(operand: () => string): string {
     const { random } = this;
-    const constant = () => random.of(['2', '7', '0.5', '1000', '-3', '1.8']);
-    return random.of([
-      () => `${operand()} ${random.of(['+', '-', '*', '/'])} ${constant()}`,
-      () => `${constant()} ${random.of(['+', '-', '*'])} ${operand()}`,
-      () => `${operand()} ${random.of(['+', '-', '*'])} ${operand()}`,
+    const constant = () => random.pick(['2', '7', '0.5', '1000', '-3', '1.8']);
+    return random.pick([
+      () => `${operand()} ${random.pick(['+', '-', '*', '/'])} ${constant()}`,
+      () => `${constant()} ${random.pick(['+', '-', '*'])} ${operand()}`,
+      () => `${operand()} ${random.pick(['+', '-', '*'])} ${operand()}`,
       () => `(${operand()} + ${constant()}) * ${constant()} - ${operand()} / 4`,
       () => `-${operand()}`,
-      () => `${random.of(['sin', 'cos', 'atan'])}(${operand()})`,
+      () => `${random.pick(['sin', 'cos', 'atan'])}(${operand()})`,
       () => `pow(${operand()}, 2)`,
     ])();
   }

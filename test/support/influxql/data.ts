@@ -1,4 +1,4 @@
-import { Random } from './random.ts';
+import { Random } from '../random.ts';
 
 export const HOUR_MS = 3_600_000;
 /** Six days around the spring clock change in Europe. */
@@ -82,7 +82,7 @@ export function generateLines(seed: number) {
           ...present(schema.floats.slice(0, 1), 1, () => (random.next() * 60 - 10).toFixed(6)),
           ...present(schema.floats.slice(1, n === 3 ? 1 : 2), 0.6, () => (random.next() * 30).toFixed(6)),
           ...present(schema.integers, 0.9, (name) => `${name === 'total' ? total : random.between(-5, 40)}i`),
-          ...present(schema.strings, 0.4, () => JSON.stringify(random.of(TEXTS))),
+          ...present(schema.strings, 0.4, () => JSON.stringify(random.pick(TEXTS))),
           ...present(schema.booleans, 0.5, () => String(random.chance(0.5))),
         ];
         lines.push(`${key} ${fields.join()} ${time}`);

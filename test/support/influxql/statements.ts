@@ -1,11 +1,11 @@
 import { Clauses } from './clauses.ts';
 import { SCHEMAS } from './data.ts';
-import type { Random } from './random.ts';
+import type { Random } from '../random.ts';
 
 // What is left out here, and why, is listed under "Differences" in docs/influxdb.md.
 
 function numericCall(c: Clauses) {
-  const name = c.random.of([
+  const name = c.random.pick([
     'mean',
     'mean',
     'sum',
@@ -18,22 +18,22 @@ function numericCall(c: Clauses) {
     'spread',
     'percentile',
   ]);
-  const percent = name === 'percentile' ? `, ${c.random.of([50, 75, 95, 99.9, 100])}` : '';
+  const percent = name === 'percentile' ? `, ${c.random.pick([50, 75, 95, 99.9, 100])}` : '';
   return `${c.random.chance(0.1) ? name.toUpperCase() : name}(${c.number()}${percent})`;
 }
 
 function aggregate(c: Clauses): string {
-  return c.random.of([
+  return c.random.pick([
     () => numericCall(c),
     () => numericCall(c),
     () => numericCall(c),
     () => c.arithmetic(() => numericCall(c)),
-    () => `${c.random.of(['count', 'first', 'last'])}(${c.field()})`,
+    () => `${c.random.pick(['count', 'first', 'last'])}(${c.field()})`,
     () => `count(distinct(${c.field()}))`,
     () => `stddev(${c.number()})`,
     () => `mode(${c.float()})`,
     () =>
-      `${c.random.of(['mean', 'count', 'max', 'last', 'sum', 'median'])}(${c.random.of(['*', '/[ue]/', '*::field'])})`,
+      `${c.random.pick(['mean', 'count', 'max', 'last', 'sum', 'median'])}(${c.random.pick(['*', '/[ue]/', '*::field'])})`,
   ])();
 }
 
@@ -50,18 +50,18 @@ function pagingFor(c: Clauses, calls: readonly string[]) {
 function raw(c: Clauses) {
   const { random } = c;
   const column = () =>
-    random.of([
+    random.pick([
       () => c.field(),
       () => c.field(),
       () => c.tag(),
       () => c.arithmetic(() => c.number()),
-      () => `${random.of(['round', 'floor', 'ceil', 'exp', 'abs', 'sqrt'])}(${c.float()} / 7)`,
-      () => `${c.number()} ${random.of(['%', '/'])} ${random.of([c.number(), '7', '0'])}`,
-      () => `${random.of(['ln', 'log2', 'log10'])}(${c.float()})`,
-      () => `${c.name(random.of(c.numbers))}::${random.of(['integer', 'float'])}`,
+      () => `${random.pick(['round', 'floor', 'ceil', 'exp', 'abs', 'sqrt'])}(${c.float()} / 7)`,
+      () => `${c.number()} ${random.pick(['%', '/'])} ${random.pick([c.number(), '7', '0'])}`,
+      () => `${random.pick(['ln', 'log2', 'log10'])}(${c.float()})`,
+      () => `${c.name(random.pick(c.numbers))}::${random.pick(['integer', 'float'])}`,
     ])();
   const list = random.chance(0.25)
-    ? random.of(['*', '*', '*::field', '/e/', `time, ${c.field()}`])
+    ? random.pick(['*', '*', '*::field', '/e/', `time, ${c.field()}`])
     : c.aliased(several(c, column, 4));
   const clauses =
     c.where(c.someBounds(), { fields: 0.35 }) + c.groupBy(c.groupTags(true)) + random.maybe(0.1, () => ' fill(null)');
@@ -86,7 +86,7 @@ function buckets(c: Clauses) {
   // InfluxDB's fill(previous) works from the future when descending.
   const isPlain = !order.includes('DESC') && !/stddev/.test(calls.join());
   if (isPlain) fills.push('linear', 'previous', 'previous');
-  const fill = random.of(fills).replace(/.+/, ' fill($&)');
+  const fill = random.pick(fills).replace(/.+/, ' fill($&)');
   const interval = c.interval();
   const bounds = c.bounds().slice(random.chance(0.1) && isPlain && !interval.includes(',') ? 1 : 0);
   const dimensions = random.chance(0.5) ? [interval, ...tags] : [...tags, interval];
@@ -94,19 +94,20 @@ function buckets(c: Clauses) {
 }
 
 function zonedBuckets(c: Clauses) {
-  const interval = `time(${c.random.of(['1d', '1d', '1h', '30m', '6h', '12h'])})`;
-  const fill = c.random.of(['', ' fill(none)', ' fill(0)']);
+  const interval = `time(${c.random.pick(['1d', '1d', '1h', '30m', '6h', '12h'])})`;
+  const fill = c.random.pick(['', ' fill(none)', ' fill(0)']);
   return `SELECT ${numericCall(c)} FROM ${c.from()}${c.where(c.bounds())}${c.groupBy([interval, ...c.groupTags()])}${fill}${c.zone(1)}`;
 }
 
 function selector(c: Clauses) {
   const { random } = c;
-  const call = random.of([
-    () => `${random.of(['min', 'max', 'first', 'last'])}(${c.schema.sharesTimes ? c.float() : c.number()})`,
-    () => `${random.of(['first', 'last'])}(${c.schema.sharesTimes ? c.float() : c.field()})`,
+  const call = random.pick([
+    () => `${random.pick(['min', 'max', 'first', 'last'])}(${c.schema.sharesTimes ? c.float() : c.number()})`,
+    () => `${random.pick(['first', 'last'])}(${c.schema.sharesTimes ? c.float() : c.field()})`,
     () => `percentile(${c.float()}, ${random.between(50, 100)})`,
-    () => `${random.of(['top', 'bottom'])}(${c.schema.sharesTimes ? c.float() : c.number()}, ${random.between(1, 3)})`,
-    () => `${random.of(['top', 'bottom'])}(${c.float()}, ${random.of(c.tags)}, ${random.between(1, 3)})`,
+    () =>
+      `${random.pick(['top', 'bottom'])}(${c.schema.sharesTimes ? c.float() : c.number()}, ${random.between(1, 3)})`,
+    () => `${random.pick(['top', 'bottom'])}(${c.float()}, ${random.pick(c.tags)}, ${random.between(1, 3)})`,
   ])();
   const beside = random.maybe(
     0.6,
@@ -118,7 +119,7 @@ function selector(c: Clauses) {
     ...(inBuckets ? [c.interval()] : []),
     ...c.groupTags(!inBuckets && /^(first|last)/.test(call)),
   ]);
-  const fill = inBuckets ? random.of(['', ' fill(none)']) : '';
+  const fill = inBuckets ? random.pick(['', ' fill(none)']) : '';
   const ending = /^(top|bottom)/.test(call) ? '' : c.order() + c.paging(0.2);
   return `SELECT ${call}${beside} FROM ${c.from()}${where}${groupBy}${fill}${ending}`;
 }
@@ -126,16 +127,16 @@ function selector(c: Clauses) {
 function distinct(c: Clauses) {
   const inBuckets = c.random.chance(0.4);
   const groupBy = c.groupBy([...(inBuckets ? [c.interval()] : []), ...c.groupTags(true)]);
-  const call = c.random.of([`distinct(${c.field()})`, `DISTINCT ${c.random.of(c.schema.floats.slice(0, 1))}`]);
+  const call = c.random.pick([`distinct(${c.field()})`, `DISTINCT ${c.random.pick(c.schema.floats.slice(0, 1))}`]);
   return `SELECT ${call} FROM ${c.from()}${c.where(c.bounds())}${groupBy}${c.order()}${c.paging()}`;
 }
 
 function transform(c: Clauses, argument: string) {
   const { random } = c;
-  const unit = () => random.maybe(0.7, () => `, ${random.of(['1s', '1m', '1h', '1d', '500ms'])}`);
-  return random.of([
-    () => `${random.of(['', 'non_negative_'])}derivative(${argument}${unit()})`,
-    () => `${random.of(['', 'non_negative_'])}difference(${argument})`,
+  const unit = () => random.maybe(0.7, () => `, ${random.pick(['1s', '1m', '1h', '1d', '500ms'])}`);
+  return random.pick([
+    () => `${random.pick(['', 'non_negative_'])}derivative(${argument}${unit()})`,
+    () => `${random.pick(['', 'non_negative_'])}difference(${argument})`,
     () => `moving_average(${argument}, ${random.between(2, 5)})`,
     () => `cumulative_sum(${argument})`,
     () => `elapsed(${argument}${unit()})`,
@@ -158,7 +159,7 @@ function transformedBuckets(c: Clauses) {
   const calls = several(c, () => transform(c, numericCall(c)) + random.maybe(0.2, () => ' / 1000'), 2);
   if (random.chance(0.2)) calls.unshift(numericCall(c));
   const order = c.order();
-  const fill = random.of([
+  const fill = random.pick([
     '',
     '',
     ' fill(null)',
@@ -172,7 +173,7 @@ function transformedBuckets(c: Clauses) {
 
 /** One series or none at all in GROUP BY, and no empty bucket: InfluxDB's integral goes wrong otherwise. */
 function integral(c: Clauses) {
-  const call = `integral(${c.name(c.schema.floats[0]!)}${c.random.of(['', ', 1h', ', 1m'])})`;
+  const call = `integral(${c.name(c.schema.floats[0]!)}${c.random.pick(['', ', 1h', ', 1m'])})`;
   const one = c.schema.sharesTimes ? ["host = 'a'", "core = '1'"] : [];
   if (c.random.chance(0.6)) return `SELECT ${call} FROM ${c.from()}${c.where([...one, ...c.someBounds()])}`;
   return `SELECT ${call} FROM ${c.from()}${c.where([...one, ...c.bounds()], { fields: 0, tags: 0 })} GROUP BY time(2d)`;
@@ -182,33 +183,33 @@ function subquery(c: Clauses) {
   const { random } = c;
   const bounds = c.bounds();
   const tags = c.schema.sharesTimes || random.chance(0.7) ? c.tags : [];
-  const outerTags = tags.length > 0 && random.chance(0.5) ? [random.of(tags)] : [];
+  const outerTags = tags.length > 0 && random.chance(0.5) ? [random.pick(tags)] : [];
   const outerCall = () =>
-    `${random.of(['mean', 'sum', 'count', 'median', 'spread'])}(v)${random.of(['', '', ', max(v)', ', min(v) * 2'])}`;
-  const filter = random.maybe(0.3, () => `v ${random.of(['>', '<'])} ${random.between(0, 25)}`);
+    `${random.pick(['mean', 'sum', 'count', 'median', 'spread'])}(v)${random.pick(['', '', ', max(v)', ', min(v) * 2'])}`;
+  const filter = random.maybe(0.3, () => `v ${random.pick(['>', '<'])} ${random.between(0, 25)}`);
   const where = (terms: readonly string[]) =>
     [filter, ...terms].filter(Boolean).join(' AND ').replace(/.+/, ' WHERE $&');
-  const step = random.of(['2h', '3h', '6h']);
+  const step = random.pick(['2h', '3h', '6h']);
   const bucketed = (call: string, innerBounds: readonly string[]) =>
-    `(SELECT ${call} AS v FROM ${c.from()}${c.where(innerBounds)}${c.groupBy([`time(${step})`, ...tags])}${random.of(['', '', ' fill(none)', tags.length > 0 || call.includes('))') || call.includes('),') ? '' : ' fill(0)'])})`;
+    `(SELECT ${call} AS v FROM ${c.from()}${c.where(innerBounds)}${c.groupBy([`time(${step})`, ...tags])}${random.pick(['', '', ' fill(none)', tags.length > 0 || call.includes('))') || call.includes('),') ? '' : ' fill(0)'])})`;
   const wholeDays = [`time >= '2024-03-${random.between(28, 30)}'`, `time < '2024-04-0${random.between(1, 4)}'`];
-  const outerBuckets = c.groupBy([`time(${random.of(['6h', '12h', '1d'])})`, ...outerTags]);
+  const outerBuckets = c.groupBy([`time(${random.pick(['6h', '12h', '1d'])})`, ...outerTags]);
   const totals = `(SELECT ${numericCall(c).replace(/percentile\([^,]+/i, `percentile(${c.float()}`)} AS v FROM ${c.from()}${c.where(c.someBounds())}${c.groupBy(tags)})`;
   const points = `(SELECT ${c.arithmetic(() => c.name(c.schema.floats[0]!))} AS v, ${c.field()} AS w FROM ${c.from()}${c.where([])})`;
-  return random.of([
+  return random.pick([
     () => `SELECT ${outerCall()} FROM ${totals}${where([])}${c.groupBy(outerTags)}`,
-    () => `SELECT ${random.of(['*', 'v', 'v * 2 AS twice'])} FROM ${totals}${where([])}${c.groupBy(tags)}`,
-    () => `SELECT top(v, ${random.of(c.tags)}, 2) FROM (SELECT mean(${c.float()}) AS v FROM ${c.from()} GROUP BY *)`,
+    () => `SELECT ${random.pick(['*', 'v', 'v * 2 AS twice'])} FROM ${totals}${where([])}${c.groupBy(tags)}`,
+    () => `SELECT top(v, ${random.pick(c.tags)}, 2) FROM (SELECT mean(${c.float()}) AS v FROM ${c.from()} GROUP BY *)`,
     () => `SELECT ${outerCall()} FROM ${bucketed(numericCall(c), bounds)}${where([])}${c.groupBy(outerTags)}`,
     () =>
-      `SELECT ${outerCall()} FROM ${bucketed(numericCall(c), random.of([[], wholeDays]))}${where(wholeDays)}${outerBuckets}`,
+      `SELECT ${outerCall()} FROM ${bucketed(numericCall(c), random.pick([[], wholeDays]))}${where(wholeDays)}${outerBuckets}`,
     () =>
       `SELECT ${outerCall()} FROM ${bucketed(transform(c, numericCall(c)), wholeDays)}${where(wholeDays)}${outerBuckets}`,
     () => `SELECT * FROM ${bucketed(numericCall(c), bounds)}${where([])}${c.groupBy(tags)}${c.paging()}`,
     () => `SELECT ${transform(c, 'v')} FROM ${bucketed(numericCall(c), bounds)}${c.groupBy(tags)}`,
-    () => `SELECT ${outerCall()} FROM ${points}${where(bounds)}${random.of([outerBuckets, ''])}`,
+    () => `SELECT ${outerCall()} FROM ${points}${where(bounds)}${random.pick([outerBuckets, ''])}`,
     () =>
-      `SELECT ${random.of(['v', 'v + 1, w', '*', 'w'])} FROM ${points}${where(bounds)}${c.groupBy(
+      `SELECT ${random.pick(['v', 'v + 1, w', '*', 'w'])} FROM ${points}${where(bounds)}${c.groupBy(
         c
           .groupTags(true)
           .filter((tag) => tag !== '*')
@@ -223,7 +224,7 @@ function subquery(c: Clauses) {
 }
 
 function seriesLimit(c: Clauses) {
-  const list = c.random.of([
+  const list = c.random.pick([
     c.name(c.schema.floats[0]!),
     numericCall(c).replace(/percentile\([^,]+/i, `percentile(${c.float()}`),
   ]);
@@ -233,10 +234,10 @@ function seriesLimit(c: Clauses) {
 
 function measurements(c: Clauses) {
   const { random } = c;
-  const from = random.of(['air, "°C"', '/^(air|meter|°C)$/', 'meter, air', '"°C", nosuch']);
-  const list = random.of(['temp', '*', 'mean(temp)', 'last(*)', 'count(temp), max(power)', 'max(temp), id']);
-  const where = c.bounds().join(' AND ') + random.of(['', " AND id != 'in'", ' AND temp > 10']);
-  return `SELECT ${list} FROM ${from} WHERE ${where}${random.of(['', ' GROUP BY *', ' GROUP BY id'])}${c.order()}${list.includes('(') ? '' : c.paging(0.8)}`;
+  const from = random.pick(['air, "°C"', '/^(air|meter|°C)$/', 'meter, air', '"°C", nosuch']);
+  const list = random.pick(['temp', '*', 'mean(temp)', 'last(*)', 'count(temp), max(power)', 'max(temp), id']);
+  const where = c.bounds().join(' AND ') + random.pick(['', " AND id != 'in'", ' AND temp > 10']);
+  return `SELECT ${list} FROM ${from} WHERE ${where}${random.pick(['', ' GROUP BY *', ' GROUP BY id'])}${c.order()}${list.includes('(') ? '' : c.paging(0.8)}`;
 }
 
 function show(c: Clauses) {
@@ -244,15 +245,15 @@ function show(c: Clauses) {
   const on = random.maybe(0.2, () => ' ON random');
   const from = random.maybe(
     0.7,
-    () => ` FROM ${random.of([c.name(c.schema.name), '/a/', `autogen.${c.name(c.schema.name)}`])}`,
+    () => ` FROM ${random.pick([c.name(c.schema.name), '/a/', `autogen.${c.name(c.schema.name)}`])}`,
   );
   const where = c.where([], { fields: 0, tags: 0.5 });
-  const tag = () => `"${random.of(c.tags)}"`;
-  const key = random.of([`= ${tag()}`, `= ${tag()}`, `IN (${tag()}, ${tag()})`, '=~ /o/', `!= ${tag()}`, '!~ /r/']);
+  const tag = () => `"${random.pick(c.tags)}"`;
+  const key = random.pick([`= ${tag()}`, `= ${tag()}`, `IN (${tag()}, ${tag()})`, '=~ /o/', `!= ${tag()}`, '!~ /r/']);
   const paging = random.maybe(0.3, () => ` LIMIT ${random.between(1, 4)}${random.maybe(0.5, () => ' OFFSET 1')}`);
-  const named = random.of(['', ' WITH MEASUREMENT =~ /(?i)A/', ` WITH MEASUREMENT = "${random.of(SCHEMAS).name}"`]);
-  const hasTag = random.maybe(0.4, () => ` WHERE ${tag()} ${random.of(["= 'a'", "= 'hall'", '=~ /[0-9a]/'])}`);
-  return random.of([
+  const named = random.pick(['', ' WITH MEASUREMENT =~ /(?i)A/', ` WITH MEASUREMENT = "${random.pick(SCHEMAS).name}"`]);
+  const hasTag = random.maybe(0.4, () => ` WHERE ${tag()} ${random.pick(["= 'a'", "= 'hall'", '=~ /[0-9a]/'])}`);
+  return random.pick([
     `SHOW MEASUREMENTS${on}${named}${hasTag}${paging}`,
     `SHOW FIELD KEYS${on}${from}${paging}`,
     `SHOW TAG KEYS${on}${from}${where}${paging}`,
@@ -260,7 +261,7 @@ function show(c: Clauses) {
     `SHOW TAG VALUES${on}${from} WITH KEY = ${tag()} WHERE time > '2024-03-01'`,
     `SHOW SERIES${on}${from}${where}${paging}`,
     `SHOW TAG VALUES EXACT CARDINALITY${on}${from} WITH KEY ${key}`,
-    `SHOW ${random.of(['SERIES', 'TAG KEY', 'FIELD KEY', 'MEASUREMENT'])} EXACT CARDINALITY${on}${from}`,
+    `SHOW ${random.pick(['SERIES', 'TAG KEY', 'FIELD KEY', 'MEASUREMENT'])} EXACT CARDINALITY${on}${from}`,
   ]);
 }
 
@@ -273,6 +274,6 @@ const KINDS = [
 
 /** A statement about the generated data in the database `random`; now and then two. */
 export function randomStatement(random: Random): string {
-  const statement = random.of(KINDS)(new Clauses(random));
+  const statement = random.pick(KINDS)(new Clauses(random));
   return random.chance(0.02) ? `${statement}; ${randomStatement(random)}` : statement;
 }

@@ -1,9 +1,9 @@
 import { once } from 'node:events';
-import { open, rename, rm } from 'node:fs/promises';
 import type { Command } from 'commander';
 import { decodeFrames } from '../engine/snapshot-frames.ts';
 import { addConnectionFlags, connect, type ConnectionFlags } from './connection.ts';
 import { addExamples } from './help.ts';
+import { saveWhole } from './output.ts';
 
 interface Flags extends ConnectionFlags {
   readonly db?: string;
@@ -27,19 +27,9 @@ function download(flags: Flags, save: (chunk: Buffer) => Promise<unknown>): Prom
   });
 }
 
-/** An earlier backup of that name is replaced only by a whole one. */
 async function saveFile(file: string, flags: Flags): Promise<void> {
-  const partial = `${file}.${process.pid}.partial`;
-  const handle = await open(partial, 'wx');
-  try {
-    const contents = await download(flags, (chunk) => handle.appendFile(chunk));
-    await handle.sync();
-    await rename(partial, file);
-    console.log(`Saved ${contents} as ${file}.`);
-  } finally {
-    await handle.close();
-    await rm(partial, { force: true });
-  }
+  const contents = await saveWhole(file, (handle) => download(flags, (chunk) => handle.appendFile(chunk)));
+  console.log(`Saved ${contents} as ${file}.`);
 }
 
 export function declare(command: Command): void {

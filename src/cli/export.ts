@@ -1,12 +1,11 @@
-import { createWriteStream } from 'node:fs';
-import { rename, rm, stat } from 'node:fs/promises';
+import { writeFile } from 'node:fs/promises';
 import type { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { createGzip } from 'node:zlib';
 import { type Command, Option } from 'commander';
 import { addConnectionFlags, addDatabaseFlag, connect, type ConnectionFlags } from './connection.ts';
 import { addExamples } from './help.ts';
-import { copied, printStream } from './output.ts';
+import { copied, printStream, saveWhole } from './output.ts';
 import { addSelectionFlags, type SelectionFlags } from './selection.ts';
 
 interface ExportFlags extends ConnectionFlags, SelectionFlags {
@@ -20,19 +19,11 @@ function formatOf(file = ''): string {
   return /\.(jsonl|ndjson|json)(\.gz)?$/i.test(file) ? 'jsonl' : /\.(lp|line|txt)(\.gz)?$/i.test(file) ? 'line' : 'csv';
 }
 
-/** A file gets its name only once it is whole, so a failed export replaces nothing. */
-async function save(reply: Readable, file: string): Promise<void> {
-  const isPipe = await stat(file).then(
-    (found) => !found.isFile(),
-    () => false,
-  );
-  const draft = isPipe ? file : `${file}.${process.pid}.part`;
-  try {
-    await copied(pipeline([reply, ...(/\.gz$/i.test(file) ? [createGzip()] : []), createWriteStream(draft)]));
-    if (!isPipe) await rename(draft, file);
-  } finally {
-    if (!isPipe) await rm(draft, { force: true });
-  }
+function save(reply: Readable, file: string): Promise<void> {
+  return saveWhole(file, (handle) => {
+    const write = (source: AsyncIterable<Buffer>): Promise<void> => writeFile(handle, source);
+    return copied(/\.gz$/i.test(file) ? pipeline(reply, createGzip(), write) : pipeline(reply, write));
+  });
 }
 
 async function run(flags: ExportFlags): Promise<void> {

@@ -10,6 +10,7 @@ import { openApiRoutes } from './routes/openapi.ts';
 import { operationsRoutes } from './routes/operations.ts';
 import { queryRoutes } from './routes/query.ts';
 import { retentionRoutes } from './routes/retention.ts';
+import { seriesRoutes } from './routes/series.ts';
 import { serviceRoutes } from './routes/service.ts';
 import { sourcesRoutes } from './routes/sources.ts';
 import { transferRoutes } from './routes/transfer.ts';
@@ -19,10 +20,10 @@ export function allRoutes(services: Services, dispatcher: Dispatcher): Route[] {
   const api = {
     Writing: writeRoutes(services),
     'One series': serviceRoutes(services),
-    Queries: queryRoutes(services),
+    Queries: [...queryRoutes(), ...seriesRoutes()],
     InfluxQL: influxRoutes(services),
     Databases: databasesRoutes(services),
-    Devices: devicesRoutes(services),
+    Devices: devicesRoutes(),
     Retention: retentionRoutes(services),
     Flows: flowsRoutes(services),
     Sources: sourcesRoutes(services),

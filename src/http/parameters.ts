@@ -7,6 +7,7 @@ import type { Call } from './route.ts';
 
 /** Schemas for values that come as text in a URL. */
 export const dbParameter = z.string().optional().describe('The database; `default` when left out');
+export const dbOnly = z.object({ db: dbParameter });
 export const tzParameter = z.string().optional().describe("The zone of times without an offset; else the database's");
 export const flagParameter = z.stringbool({ error: 'give true or false' }).optional();
 
@@ -33,4 +34,14 @@ export async function databaseToList(call: Call, name: string | undefined): Prom
     if (error instanceof NotFoundError && (name || DEFAULT_DATABASE) === DEFAULT_DATABASE) return undefined;
     throw error;
   }
+}
+
+/** The database may be named in the URL or in the body. */
+export function databaseOf(call: Call<{ db?: string | undefined }, { db?: string | undefined }>): Promise<Database> {
+  const [inQuery, inBody] = [call.query.db, call.body.db];
+  if (inQuery === undefined || inBody === undefined || inQuery === inBody) return call.database(inBody ?? inQuery);
+  throw new InputError(
+    'bad_parameter',
+    `"db" is ${quote(inQuery)} in the URL but ${quote(inBody)} in the body. Give one.`,
+  );
 }

@@ -1,14 +1,12 @@
 import { z } from 'zod';
-import type { Services } from '../../app/services.ts';
 import type { Database } from '../../engine/database.ts';
 import { NotFoundError, quote } from '../../model/errors.ts';
 import { checkedDevice, type Device, findDevice, listDevices, putDevices, removeDevice } from '../../query/devices.ts';
 import { JsonObject } from '../../query/where.ts';
-import { countParameter, databaseToList, dbParameter } from '../parameters.ts';
+import { countParameter, databaseToList, dbOnly } from '../parameters.ts';
 import { type Call, type Route, route } from '../route.ts';
 
-const inUrl = z.object({ db: dbParameter });
-const listed = inUrl.extend({ offset: countParameter(), limit: countParameter() });
+const listed = dbOnly.extend({ offset: countParameter(), limit: countParameter() });
 
 /** What the list gives can be loaded again as it is. */
 const manyDevices = z.object({
@@ -33,7 +31,7 @@ async function list(call: Call<z.output<typeof listed>>): Promise<object> {
   return { devices: all.slice(offset, offset + limit), total: all.length };
 }
 
-export function devicesRoutes(_services: Services): Route[] {
+export function devicesRoutes(): Route[] {
   const path = '/api/v1/devices';
   return [
     route({ method: 'GET', path, summary: 'Lists the devices.', scope: 'read', query: listed, handle: list }),
@@ -50,7 +48,7 @@ export function devicesRoutes(_services: Services): Route[] {
       path,
       summary: 'Describes many devices, all or none.',
       scope: 'write',
-      query: inUrl,
+      query: dbOnly,
       body: manyDevices,
       async handle(call) {
         const { query, body } = call;
@@ -64,7 +62,7 @@ export function devicesRoutes(_services: Services): Route[] {
       path: `${path}/:tag/:value`,
       summary: 'Describes the device that series with this tag value come from, replacing what was said of it.',
       scope: 'write',
-      query: inUrl,
+      query: dbOnly,
       body: JsonObject,
       async handle(call) {
         const { query, params, body } = call;
@@ -78,7 +76,7 @@ export function devicesRoutes(_services: Services): Route[] {
       path: `${path}/:tag/:value`,
       summary: 'One device.',
       scope: 'read',
-      query: inUrl,
+      query: dbOnly,
       handle: async (call) => deviceAt(await call.database(call.query.db), call.params),
     }),
     route({
@@ -86,7 +84,7 @@ export function devicesRoutes(_services: Services): Route[] {
       path: `${path}/:tag/:value`,
       summary: "Forgets a device's description. Its readings stay.",
       scope: 'write',
-      query: inUrl,
+      query: dbOnly,
       async handle(call) {
         const { query, params } = call;
         const db = await call.database(query.db);

@@ -9,6 +9,7 @@ import {
   type Shape,
 } from '../model/batch.ts';
 import { InputError, quote } from '../model/errors.ts';
+import { isObject } from '../model/json.ts';
 import { mapKeyOf, type MapKey } from '../model/map-key.ts';
 import type { SeriesName } from '../model/series-key.ts';
 import { parseTime } from '../time/parse-time.ts';
@@ -46,10 +47,6 @@ function remember<K, V>(map: Map<K, V>, key: K, value: V, chars = 0): V {
 
 function refuse(message: string): never {
   throw new InputError('bad_point', message);
-}
-
-function isObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
 function isScalar(value: unknown): value is FieldValue {

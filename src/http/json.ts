@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { InputError, messageOf, VarveError } from '../model/errors.ts';
+import { tooDeep } from '../model/json.ts';
 import { LIMITS } from '../model/limits.ts';
 
 const [QUOTE, BACKSLASH, COMMA] = Buffer.from('"\\,');
@@ -19,9 +20,7 @@ function checkJson(bytes: Buffer, maxItems: number): void {
       items++;
     } else if (byte === OPEN_LIST || byte === OPEN_OBJECT) {
       items += CONTAINER_WEIGHT;
-      if (++depth > LIMITS.nesting) {
-        throw new InputError('too_deep', `The JSON is past the nesting limit of ${LIMITS.nesting} levels. Flatten it.`);
-      }
+      if (++depth > LIMITS.nesting) throw tooDeep();
     } else if (byte === CLOSE_LIST || byte === CLOSE_OBJECT) {
       depth--;
     }

@@ -1,11 +1,12 @@
 import type { Measurement, Series } from '../engine/catalog.ts';
 import type { Database } from '../engine/database.ts';
 import type { FieldType } from '../model/batch.ts';
+import { compareText } from '../model/compare.ts';
 import type { Range } from '../model/range.ts';
 import type { Tags } from '../model/series-key.ts';
 import { readEach } from '../query/batches.ts';
 import { Caveats } from '../query/caveats.ts';
-import { compareText, isTagKey, selectGroups, tagKeys, tagValue } from '../query/select.ts';
+import { isTagKey, selectGroups, tagKeys, tagValue } from '../query/select.ts';
 import { UTC } from '../time/zone.ts';
 import { type Context, invalid, openDatabase, openPolicies } from './context.ts';
 import { leavesOf } from './plan/expression.ts';

@@ -1,6 +1,6 @@
 import type { FieldType, FieldValue } from '../model/batch.ts';
-import { floats } from '../model/column.ts';
 import type { Tags } from '../model/series-key.ts';
+import { pickNumbers } from '../query/cells.ts';
 import type { Zone } from '../time/zone.ts';
 
 /** A boolean is 0 or 1. Null is undefined or NaN, which lets a column of numbers stay unboxed. */
@@ -67,9 +67,7 @@ export type Answer = Table | readonly Listing[];
 
 function pick<Item>(items: ArrayLike<Item>, indexes: readonly number[]): ArrayLike<Item> {
   if (!(items instanceof Float64Array)) return items.length === 0 ? items : indexes.map((index) => items[index]!);
-  const picked = floats(indexes.length);
-  for (let n = 0; n < indexes.length; n++) picked[n] = items[indexes[n]!]!;
-  return picked as ArrayLike<number> as ArrayLike<Item>;
+  return pickNumbers(items, indexes) as ArrayLike<number> as ArrayLike<Item>;
 }
 
 function slice<Item>(items: ArrayLike<Item>, from: number, to: number): ArrayLike<Item> {

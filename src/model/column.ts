@@ -34,6 +34,14 @@ export function lowerBound(times: ArrayLike<number>, time: number, from = 0, to 
   return from;
 }
 
+export function sameTimes(a: Float64Array, b: Float64Array): boolean {
+  if (a === b) return true;
+  if (a.length !== b.length) return false;
+  if (a.buffer === b.buffer && a.byteOffset === b.byteOffset) return true;
+  for (let n = 0; n < a.length; n++) if (a[n] !== b[n]) return false;
+  return true;
+}
+
 export function sliceColumn(column: Column, from: number, to: number): Column {
   const { times, values } = column;
   if (from === 0 && to === times.length) return column;

@@ -1,5 +1,5 @@
 import type { Series } from '../engine/catalog.ts';
-import { type Column, floats } from '../model/column.ts';
+import { type Column, floats, sameTimes } from '../model/column.ts';
 import { blankCells, mergedOrder, pickCells, pickNumbers, sliceCells } from './cells.ts';
 import type { Cells } from './model.ts';
 
@@ -14,13 +14,6 @@ export interface Rows {
 
 export function seriesAt({ series }: Rows, row: number): Series {
   return 'id' in series ? series : series[row]!;
-}
-
-function sameTimes(a: Float64Array, b: Float64Array): boolean {
-  if (a === b) return true;
-  if (a.length !== b.length) return false;
-  for (let n = 0; n < a.length; n++) if (a[n] !== b[n]) return false;
-  return true;
 }
 
 /** Every time in either sorted list, once. */

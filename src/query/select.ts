@@ -1,5 +1,6 @@
 import type { Measurement, Series } from '../engine/catalog.ts';
 import type { Database } from '../engine/database.ts';
+import { compareText } from '../model/compare.ts';
 import { type MapKey, mapKeyOf } from '../model/map-key.ts';
 import { attributeOf, attributeSources, DEVICES_TABLE } from './devices.ts';
 import type { Filter, Group } from './model.ts';
@@ -113,10 +114,6 @@ function candidates(db: Database, measurement: Measurement, filter: Filter): num
   const parts = filter.filters.map((part) => candidates(db, measurement, part)).filter((part) => part !== undefined);
   if (filter.kind === 'and') return parts.toSorted((a, b) => a.length - b.length)[0];
   return parts.length === filter.filters.length ? [...new Set(parts.flat())] : undefined;
-}
-
-export function compareText(a: string, b: string): number {
-  return a < b ? -1 : a > b ? 1 : 0;
 }
 
 function matching(db: Database, measurement: Measurement, filter: Filter | undefined): readonly Series[] {

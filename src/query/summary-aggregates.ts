@@ -5,37 +5,31 @@ import { RESULT, slider, SPARE_SLOTS } from './slide.ts';
 import type { Spans } from './spans.ts';
 import { type GroupRows, release, summarizeGroups } from './summarize.ts';
 
-/** `NaN` where there is no value. The row counts at least one point. */
-export function summaryValue(aggregate: PooledAggregate, table: Summaries, row: number): number | string {
-  switch (aggregate) {
-    case 'count':
-      return table.get(row, Stat.Count);
-    case 'sum':
-      return table.sum(row);
-    case 'mean':
-      return table.sum(row) / table.get(row, Stat.Count);
-    case 'min':
-      return table.get(row, Stat.Min);
-    case 'max':
-      return table.get(row, Stat.Max);
-    case 'first':
-      return table.first(row);
-    case 'last':
-      return table.last(row);
-    case 'spread':
-      return table.get(row, Stat.Max) - table.get(row, Stat.Min);
-    case 'increase':
-      return table.get(row, Stat.Increase);
-    default:
-      return Math.sqrt(table.get(row, Stat.SquareSum) / (table.get(row, Stat.Count) - 1));
-  }
-}
+type Reading = (table: Summaries, row: number) => number | string;
+
+/** Each gives `NaN` where there is no value. The row counts at least one point. */
+export const READINGS: Readonly<Record<PooledAggregate, Reading>> = {
+  count: (table, row) => table.get(row, Stat.Count),
+  sum: (table, row) => table.sum(row),
+  mean: (table, row) => table.sum(row) / table.get(row, Stat.Count),
+  min: (table, row) => table.get(row, Stat.Min),
+  max: (table, row) => table.get(row, Stat.Max),
+  first: (table, row) => table.first(row),
+  last: (table, row) => table.last(row),
+  spread: (table, row) => table.get(row, Stat.Max) - table.get(row, Stat.Min),
+  increase: (table, row) => table.get(row, Stat.Increase),
+  stddev: (table, row) => {
+    const count = table.get(row, Stat.Count);
+    return count < 2 ? NaN : Math.sqrt(table.get(row, Stat.SquareSum) / (count - 1));
+  },
+};
 
 function putBuckets(sheet: Sheet<PooledAggregate>, { table, bounds }: GroupRows, { ends }: Spans): void {
+  const read = READINGS[sheet.aggregate];
   for (let group = 0; group < bounds.length - 1; group++) {
     for (let row = bounds[group]!, span = 0; row < bounds[group + 1]!; row++) {
       while (ends[span]! <= table.get(row, Stat.FirstTime)) span++;
-      setKnown(sheet, group * ends.length + span, summaryValue(sheet.aggregate, table, row));
+      setKnown(sheet, group * ends.length + span, read(table, row));
     }
   }
 }
@@ -59,7 +53,7 @@ function putWindows(sheets: readonly Sheet<PooledAggregate>[], { table, bounds }
       if (from === to) continue;
       slide(from, to);
       for (const sheet of sheets) {
-        setKnown(sheet, group * ends.length + span, summaryValue(sheet.aggregate, slots, RESULT));
+        setKnown(sheet, group * ends.length + span, READINGS[sheet.aggregate](slots, RESULT));
       }
     }
   }

@@ -4,6 +4,7 @@ import type { Measurement } from '../engine/catalog.ts';
 import type { Database } from '../engine/database.ts';
 import type { FieldValue } from '../model/batch.ts';
 import { InputError, messageOf, NotFoundError, quote } from '../model/errors.ts';
+import { isObject } from '../model/json.ts';
 import { LIMITS } from '../model/limits.ts';
 import { choices } from './lookup.ts';
 import type { Filter } from './model.ts';
@@ -18,10 +19,6 @@ const COMPARISONS = new Map<string, (a: FieldValue, b: FieldValue) => boolean>([
   ['lt', (a, b) => a < b],
   ['lte', (a, b) => a <= b],
 ]);
-
-function isObject(value: unknown): value is JsonObject {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
 
 /** Any object, as it is. Zod's records drop the key `__proto__`, and a filter without it would match more. */
 export const JsonObject = z.custom<JsonObject>(isObject, 'Expected an object').meta({ type: 'object' });

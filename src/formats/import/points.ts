@@ -9,12 +9,13 @@ import {
   typeOf,
 } from '../../model/batch.ts';
 import { InputError, quote } from '../../model/errors.ts';
+import { isObject } from '../../model/json.ts';
 import { parseTime } from '../../time/parse-time.ts';
 import { MEASUREMENT_HEADING, readTypedCell, unguarded } from '../export/typed-csv.ts';
 import { csvRows, isBlank } from './csv/csv-rows.ts';
 import { BATCH_SIZE, type Job, type Piece, type Reading } from './job.ts';
 import type { JsonItems } from './json/json-items.ts';
-import { isObject, type Json, type JsonObject } from './json/json-parser.ts';
+import { type Json, type JsonObject } from './json/json-parser.ts';
 import { linePlace } from './table/table.ts';
 
 export type TypedField = readonly [name: string, type: FieldType, value: FieldValue];

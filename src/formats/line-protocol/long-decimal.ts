@@ -1,27 +1,12 @@
 // Full-precision floats have 16 or 17 digits, more than a double holds as a whole number. Carrying the rounding errors
 // along settles nearly all of them without making a string.
-import { POWERS_OF_TEN } from '../../model/decimal.ts';
+import { POWERS_OF_TEN, productError } from '../../model/decimal.ts';
 import { DOT, ZERO } from './syntax.ts';
 
 const HEAD_LIMIT = 1e14;
 const MAX_TAIL_DIGITS = 7;
 /** Far above the relative error of the correction below, which is a few times 2^-53. */
 const MARGIN = 2 ** -40;
-
-/** The upper 26 bits, so that products of halves are exact. */
-function upperHalf(value: number): number {
-  const spread = value * (2 ** 27 + 1);
-  return spread - (spread - value);
-}
-
-/** Exactly what rounding took from `a * b` (Dekker's product). */
-function productError(a: number, b: number): number {
-  const aUpper = upperHalf(a);
-  const bUpper = upperHalf(b);
-  const aLower = a - aUpper;
-  const bLower = b - bUpper;
-  return aUpper * bUpper - a * b + aUpper * bLower + aLower * bUpper + aLower * bLower;
-}
 
 /** The digits from `at` to `end`, any point ignored, over `scale`, correctly rounded; NaN if that is in doubt. */
 export function longDecimal(bytes: Uint8Array, at: number, end: number, scale: number): number {

@@ -1,6 +1,7 @@
 import type { Measurement } from '../../engine/catalog.ts';
 import type { Database } from '../../engine/database.ts';
-import { compareText, isTagKey } from '../../query/select.ts';
+import { compareText } from '../../model/compare.ts';
+import { isTagKey } from '../../query/select.ts';
 import type { MeasurementSource, Ref } from '../syntax/ast.ts';
 import type { TableColumn, ValueType } from '../table.ts';
 import type { Plan } from './plan.ts';

@@ -1,8 +1,8 @@
 import { lowerBound } from '../../model/column.ts';
+import { compareText } from '../../model/compare.ts';
 import type { Range } from '../../model/range.ts';
 import type { Tags } from '../../model/series-key.ts';
 import type { Group } from '../../query/model.ts';
-import { compareText } from '../../query/select.ts';
 import { columnFormula, compile, constant, type Formula } from '../plan/expression.ts';
 import type { Plan } from '../plan/plan.ts';
 import { TIME } from '../plan/time-range.ts';

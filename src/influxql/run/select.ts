@@ -1,7 +1,7 @@
+import { compareText } from '../../model/compare.ts';
 import { ALL_TIME, intersect, type Range } from '../../model/range.ts';
 import { Caveats } from '../../query/caveats.ts';
 import type { Group } from '../../query/model.ts';
-import { compareText } from '../../query/select.ts';
 import type { Context } from '../context.ts';
 import type { Plan } from '../plan/plan.ts';
 import type { Source, StoredSource } from '../plan/sources.ts';

@@ -1,7 +1,9 @@
+import type { PooledAggregate } from '../../query/model.ts';
+import { READINGS } from '../../query/summary-aggregates.ts';
 import { Stat, type Summaries } from '../../rollup/summaries.ts';
 import type { Grid } from '../../time/grid.ts';
 import type { Computation } from '../plan/calls.ts';
-import type { Rows, Value } from '../table.ts';
+import type { Rows } from '../table.ts';
 
 /** How a reduction's rows get their times. */
 export interface Labels {
@@ -12,23 +14,6 @@ export interface Labels {
   readonly keepsTime: boolean;
 }
 
-type Reading = (table: Summaries, row: number) => Value;
-
-const READINGS: Partial<Record<Computation['reduction'], Reading>> = {
-  count: (table, row) => table.get(row, Stat.Count),
-  sum: (table, row) => table.sum(row),
-  mean: (table, row) => table.sum(row) / table.get(row, Stat.Count),
-  min: (table, row) => table.get(row, Stat.Min),
-  max: (table, row) => table.get(row, Stat.Max),
-  first: (table, row) => table.first(row),
-  last: (table, row) => table.last(row),
-  spread: (table, row) => table.get(row, Stat.Max) - table.get(row, Stat.Min),
-  stddev: (table, row) => {
-    const count = table.get(row, Stat.Count);
-    return count < 2 ? NaN : Math.sqrt(table.get(row, Stat.SquareSum) / (count - 1));
-  },
-};
-
 const TIMES: Partial<Record<Computation['reduction'], Stat>> = {
   min: Stat.MinTime,
   max: Stat.MaxTime,
@@ -37,7 +22,8 @@ const TIMES: Partial<Record<Computation['reduction'], Stat>> = {
 };
 
 export function isSummarized({ reduction }: Computation): boolean {
-  return reduction in READINGS || reduction === 'integral';
+  // An increase also needs the point before its bucket.
+  return (reduction in READINGS && reduction !== 'increase') || reduction === 'integral';
 }
 
 /** The area under the line through the points, cut at the buckets' edges. Buckets between points get their share. */
@@ -84,7 +70,7 @@ export function summaryRows(
     const found = from < to;
     return { times: found ? [0] : [], columns: [found ? [table.get(from, Stat.LinearIntegral) / parameter] : []] };
   }
-  const read = READINGS[reduction]!;
+  const read = READINGS[reduction as PooledAggregate];
   const timeStat = labels.grid ? Stat.Start : labels.keepsTime ? TIMES[reduction] : undefined;
   const times = [];
   const values = [];

@@ -1,10 +1,11 @@
 import { InputError, messageOf, quote } from '../../../model/errors.ts';
+import { isObject } from '../../../model/json.ts';
 import { LIMITS } from '../../../model/limits.ts';
 import type { BadRows, Job } from '../job.ts';
 import type { Inferred } from '../report.ts';
 import { type Source, tooLong } from '../source.ts';
 import { linePlace } from '../table/table.ts';
-import { isObject, type Json, JsonStream, parseExactly } from './json-parser.ts';
+import { type Json, JsonStream, parseExactly } from './json-parser.ts';
 import { hasOwnTime, holdsRows, isKeyedByTime, isScalar } from './json-records.ts';
 
 export interface Item {

@@ -1,19 +1,11 @@
 import { Tokenizer, TokenParser, type TokenParserOptions, TokenType } from '@streamparser/json';
-import { InputError } from '../../../model/errors.ts';
+import { tooDeep } from '../../../model/json.ts';
 import { LIMITS } from '../../../model/limits.ts';
 
 /** An integer that a double would round is a bigint. */
 export type Json = null | boolean | number | bigint | string | Json[] | JsonObject;
 export interface JsonObject {
   [key: string]: Json;
-}
-
-export function isObject(value: unknown): value is JsonObject {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
-
-export function tooDeep(): InputError {
-  return new InputError('too_deep', `The JSON is past the nesting limit of ${LIMITS.nesting} levels. Flatten it.`);
 }
 
 class ExactTokenizer extends Tokenizer {

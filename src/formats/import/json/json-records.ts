@@ -1,7 +1,8 @@
+import { isObject, tooDeep } from '../../../model/json.ts';
 import { LIMITS } from '../../../model/limits.ts';
 import { StampReader } from '../time/stamps.ts';
 import { isWrittenTime, timeNameRank } from '../time/time-column.ts';
-import { isObject, type Json, tooDeep } from './json-parser.ts';
+import { type Json } from './json-parser.ts';
 
 /** A row's cells by name. */
 export type JsonRecord = [name: string, value: Json][];

@@ -35,7 +35,7 @@ async function saveFile(file: string, flags: Flags): Promise<void> {
 export function declare(command: Command): void {
   command.argument('<file>', 'where to save it, or - for standard output').option('--db <name>', 'only this database');
   addConnectionFlags(command).action(async (file: string, flags: Flags) => {
-    if (file !== '-') return saveFile(file, flags);
+    if (file !== '-' && file !== '/dev/stdout') return saveFile(file, flags);
     await download(flags, async (chunk) => process.stdout.write(chunk) || once(process.stdout, 'drain'));
   });
   addExamples(command, ['varve backup monday.varve', 'varve restore monday.varve --data ./new-data']);

@@ -1,5 +1,6 @@
-# Two Varve instances, on ports 9001 and 9002, over one Couchbase Community node: `docker compose up --wait`.
-# Every port is published on loopback only. Set the three secrets before changing that: see docs/couchbase.md.
+# Two Varve instances, on ports 9001 and 9002, over one Couchbase Community node: see docs/couchbase.md.
+# Set VARVE_ADMIN_TOKEN first: in a container Varve listens on all addresses, and does not start without a token.
+# Every port is published on loopback only. Set the two passwords too before changing that.
 
 x-store-login: &store-login
   VARVE_STORE_USERNAME: varve

@@ -40,12 +40,14 @@ jobs:
     name: Two instances from docker-compose.yml
     runs-on: ubuntu-latest
     timeout-minutes: 20
+    env:
+      VARVE_ADMIN_TOKEN: admin-token
     steps:
       - uses: actions/checkout@v4
       - run: docker compose up --build --wait varve-1 varve-2
       - name: Write to one and read from the other
         run: |
-          curl --fail-with-body 127.0.0.1:9001/write --data-binary 'dax l=10512.33 1472130900000000000'
-          curl --fail-with-body '127.0.0.1:9002/service/agg_by_day?day=2016-08-25' | jq --exit-status '.sum == 10512.33'
+          curl --fail-with-body -u "any:$VARVE_ADMIN_TOKEN" 127.0.0.1:9001/write --data-binary 'dax l=10512.33 1472130900000000000'
+          curl --fail-with-body -u "any:$VARVE_ADMIN_TOKEN" '127.0.0.1:9002/service/agg_by_day?day=2016-08-25' | jq --exit-status '.sum == 10512.33'
       - if: failure()
         run: docker compose logs

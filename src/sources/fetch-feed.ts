@@ -59,7 +59,8 @@ function parseReply(reply: string, prefix = '', contentType: string | null): JSO
     return JSON.parse(text.startsWith(prefix) ? text.slice(prefix.length) : text);
   } catch {
     // The parser's message quotes the reply, and an error page may echo the request with its secrets.
-    throw new Error(`The reply (${reply.length} characters of type ${quote(contentType)}) is not JSON.`);
+    const type = contentType === null ? '' : ` of type ${quote(contentType)}`;
+    throw new Error(`The reply (${reply.length} characters${type}) is not JSON. Check the url, and stripPrefix.`);
   }
 }
 

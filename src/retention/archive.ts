@@ -1,5 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import { crc32 } from 'node:zlib';
+import pLimit from 'p-limit';
 import type { Series } from '../engine/catalog.ts';
 import type { Database } from '../engine/database.ts';
 import { lineFormatter } from '../formats/line-protocol/format.ts';
@@ -10,7 +11,7 @@ import { HOUR } from '../time/units.ts';
 import { ArchiveError, type Block, readArchive, writeArchive } from './archive-file.ts';
 import type { ArchiveFolder } from './archive-folder.ts';
 import { countOf, SERIES_PER_SLICE, slicesOf } from './counts.ts';
-import { type Day, isRetired } from './days.ts';
+import { type Day, eachDay, isRetired } from './days.ts';
 import { governor, policiesOf } from './policies.ts';
 
 /** The records table of each day's newest file, by the day's start. */
@@ -39,6 +40,13 @@ export interface Proof {
   readonly counts: ReadonlyMap<number, number>;
 }
 
+interface Update {
+  readonly day: Day;
+  readonly before: Archived | undefined;
+  readonly archived: Archived;
+  isNewest?: boolean;
+}
+
 export function archivedOf(db: Database, day: Day): Archived | undefined {
   return db.records<Archived>(ARCHIVES).get(String(day.start));
 }
@@ -55,6 +63,8 @@ export class Archiver {
   readonly damage = new Map<Day, string>();
   private readonly series: readonly Series[];
   private readonly scope: number;
+  private readonly unrecorded = new Set<Update>();
+  private readonly oneEntryAtATime = pLimit(1);
 
   constructor(
     private readonly db: Database,
@@ -80,10 +90,10 @@ export class Archiver {
   }
 
   async writePending(days: readonly Day[], now: number, { eager }: { eager: boolean }): Promise<void> {
-    for (const day of this.pending(days, now)) {
+    await eachDay(this.pending(days, now), async (day) => {
       const age = Math.abs(this.db.clock() - (archivedOf(this.db, day)?.at ?? -Infinity));
       if (eager || age >= REWRITE_PAUSE) await this.write(day);
-    }
+    });
   }
 
   /** Reads the day's file back, or writes it anew unless it holds all that is `wanted`. Nothing if the day has changed. */
@@ -128,7 +138,6 @@ export class Archiver {
 
   private async replaceFile(day: Day): Promise<string | undefined> {
     const { db, scope } = this;
-    const key = String(day.start);
     const before = archivedOf(db, day);
     const blocks = this.blocksOf(day);
     const first = await blocks.next();
@@ -146,18 +155,31 @@ export class Archiver {
       at: db.clock(),
       kept: isSame ? before?.kept : undefined,
     };
-    let isNewest = false;
-    await db.commit(() => {
-      // Detail may have expired meanwhile on the strength of the file before, which must then stay.
-      isNewest = JSON.stringify(archivedOf(db, day)) === JSON.stringify(before);
-      return isNewest ? { records: [[ARCHIVES, key, archived]] } : undefined;
-    });
-    if (!isNewest) return undefined;
+    if (!(await this.record({ day, before, archived }))) return undefined;
     if (file) this.filesWritten++;
     if (before?.file && !isSame && !before.kept && before.scope === scope) {
       await this.folder.remove(before.file);
     }
     return file;
+  }
+
+  /** Whether the file has become the day's newest. Files that are finished while the log is busy share an entry. */
+  private async record(update: Update): Promise<boolean> {
+    const { db } = this;
+    this.unrecorded.add(update);
+    await this.oneEntryAtATime(async () => {
+      const updates = [...this.unrecorded];
+      this.unrecorded.clear();
+      if (updates.length === 0) return;
+      let standing: Update[] = [];
+      await db.commit(() => {
+        // Detail may have expired meanwhile on the strength of the file before, which must then stay.
+        standing = updates.filter(({ day, before }) => JSON.stringify(archivedOf(db, day)) === JSON.stringify(before));
+        return { records: standing.map(({ day, archived }) => [ARCHIVES, String(day.start), archived]) };
+      });
+      for (const one of standing) one.isNewest = true;
+    });
+    return update.isNewest ?? false;
   }
 
   private async *blocksOf(day: Day): AsyncGenerator<Block> {

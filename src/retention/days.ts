@@ -1,3 +1,4 @@
+import pLimit from 'p-limit';
 import type { Series } from '../engine/catalog.ts';
 import type { Database } from '../engine/database.ts';
 import type { Range } from '../model/range.ts';
@@ -5,6 +6,9 @@ import { type Level, LEVELS, type Period } from '../time/calendar.ts';
 
 /** The records table that says when a day was last restored, by the day's start. */
 export const RESTORES = 'restores';
+
+/** Most of the time for a small day's file goes on waiting for the disk. */
+const DAYS_AT_ONCE = 8;
 
 export interface Day extends Period {
   /** The log position and the time of its last write or delete. */
@@ -16,6 +20,17 @@ export interface Day extends Period {
 export function daysOf(db: Database): Day[] {
   const days = [...db.changedDays()].map(([start, change]) => ({ ...db.calendar.periodAt('day', +start), ...change }));
   return days.toSorted((a, b) => a.start - b.start);
+}
+
+/** Works on a few days at once. After a failure no more are begun, and it is thrown once the others have ended. */
+export async function eachDay(days: Iterable<Day>, work: (day: Day) => Promise<unknown>): Promise<void> {
+  const failures: unknown[] = [];
+  const limit = pLimit(DAYS_AT_ONCE);
+  const attempt = async (day: Day): Promise<void> => {
+    if (failures.length === 0) await work(day).catch((error: unknown) => failures.push(error));
+  };
+  await Promise.all(Array.from(days, (day) => limit(attempt, day)));
+  if (failures.length > 0) throw failures[0];
 }
 
 /** Whether `level` has expired in the whole of `range`. */

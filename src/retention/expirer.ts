@@ -9,7 +9,7 @@ import type { Level } from '../time/calendar.ts';
 import { formatDate } from '../time/format-time.ts';
 import { archivedOf, type Archiver, ARCHIVES, type Proof } from './archive.ts';
 import { countOf, countsOf, slicesOf } from './counts.ts';
-import { type Day, unretired } from './days.ts';
+import { type Day, eachDay, unretired } from './days.ts';
 import { type DuePeriod, EXPIRY_SCALES, type Reprieve } from './due.ts';
 import { awaitsFlow } from './flow-progress.ts';
 import { governor, type Terms } from './policies.ts';
@@ -175,8 +175,9 @@ export class Expirer {
       wanted.set(day, (wanted.get(day) ?? new Map<number, number>()).set(series.id, values));
     }
     this.proofs = new Map(periods.flatMap(({ days }) => days).map((day) => [day, this.proofs.get(day)]));
-    for (const [day, counts] of wanted)
-      this.proofs.set(day, await this.archiver.prove(day, counts, this.proofs.get(day)));
+    await eachDay(wanted.keys(), async (day) =>
+      this.proofs.set(day, await this.archiver.prove(day, wanted.get(day)!, this.proofs.get(day))),
+    );
   }
 
   /** Runs at the moment of the commit, so that a longer policy, a rename or a new flow in between stops it. */

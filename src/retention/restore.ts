@@ -12,6 +12,9 @@ import { countOf, SERIES_PER_SLICE, slicesOf } from './counts.ts';
 import { daysOf, RESTORES } from './days.ts';
 
 const VALUES_PER_ENTRY = 250_000;
+/** Each day of a slice keeps a file open. */
+const DAYS_PER_SLICE = 64;
+const PERIODS_PER_SLICE = 16_384;
 const MAX_ATTEMPTS = 5;
 const MAX_DATES_SHOWN = 100;
 
@@ -55,6 +58,8 @@ function addRows(builder: BatchBuilder, series: Series, { layouts, rows, texts }
 
 class Restorer {
   readonly report: RestoreReport = { restored: { values: 0, periods: 0 }, notArchived: [] };
+  /** By the period's start. One lost file does not keep the other days from coming back. */
+  readonly failures = new Map<number, ArchiveError>();
 
   constructor(
     private readonly db: Database,
@@ -62,13 +67,20 @@ class Restorer {
     private readonly signal?: AbortSignal,
   ) {}
 
-  /** Restores every summary-only period that holds this day. */
-  async restoreDay(day: Range): Promise<void> {
+  /** Restores every summary-only period that holds one of these days, which follow one another. */
+  async restoreDays(days: readonly Range[]): Promise<void> {
+    const span = { start: days[0]!.start, end: days.at(-1)!.end };
     for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
+      const entries = [...slicesOf(await this.itemsIn(span), VALUES_PER_ENTRY, (item) => item.values)];
+      // An entry replaces its series' objects, so a series that went on in the next would pass for changed.
+      if (entries.length > 1 && days.length > 1) {
+        for (const half of slicesOf(days, Math.ceil(days.length / 2))) await this.restoreDays(half);
+        return;
+      }
       const cursors = new Map<string, Cursor>();
       let isComplete = true;
       try {
-        for (const items of slicesOf(await this.itemsAt(day), VALUES_PER_ENTRY, (item) => item.values)) {
+        for (const items of entries) {
           if (!(await this.restore(items, cursors))) isComplete = false;
         }
       } finally {
@@ -76,12 +88,12 @@ class Restorer {
       }
       if (isComplete) return;
     }
-    throw new ConflictError('restore_conflict', `${this.dateOf(day)} kept changing while it was restored. Try again.`);
+    throw new ConflictError('restore_conflict', `${this.dateOf(span)} kept changing while it was restored. Try again.`);
   }
 
-  private async itemsAt(day: Range): Promise<Item[]> {
+  private async itemsIn(span: Range): Promise<Item[]> {
     const { db } = this;
-    const retired = [...db.catalog.all()].filter((series) => series.retired.some((stretch) => overlaps(stretch, day)));
+    const retired = [...db.catalog.all()].filter((series) => series.retired.some((stretch) => overlaps(stretch, span)));
     const items: Item[] = [];
     for (const slice of slicesOf(
       retired.toSorted((a, b) => a.id - b.id),
@@ -91,7 +103,7 @@ class Restorer {
         slice
           .flatMap(({ id }) => db.catalog.byId(id) ?? [])
           .flatMap((series) =>
-            reader.sketches(series, day).map(({ start, end, archives }): Item => {
+            reader.sketches(series, span).map(({ start, end, archives }): Item => {
               const values = series.fields.reduce(
                 (sum, field) => sum + countOf(reader, series, field, { start, end }),
                 0,
@@ -114,7 +126,11 @@ class Restorer {
     this.signal?.throwIfAborted();
     const loaded: { item: Item; batches: Batch[] }[] = [];
     for (const item of items) {
-      const batches = await this.load(item, cursors);
+      const batches = await this.load(item, cursors).catch((error: unknown) => {
+        if (!(error instanceof ArchiveError)) throw error;
+        if (!this.failures.has(item.start)) this.failures.set(item.start, error);
+      });
+      if (!batches) continue;
       const values = batches.reduce((sum, batch) => sum + batch.rowCount, 0);
       // With fewer values than the summaries count, the aggregates would change.
       if (values === item.values) loaded.push({ item, batches });
@@ -192,16 +208,9 @@ export async function restoreRange(
 
   // An expiry names its files in the documents only once it is folded.
   await db.fold();
-  // One lost file does not keep the other days from coming back.
-  const failures: ArchiveError[] = [];
-  for (const day of days) {
-    try {
-      await restorer.restoreDay(day);
-    } catch (error) {
-      if (!(error instanceof ArchiveError)) throw error;
-      failures.push(error);
-    }
-  }
+  const width = Math.min(DAYS_PER_SLICE, PERIODS_PER_SLICE / db.catalog.size);
+  for (const slice of slicesOf(days, width)) await restorer.restoreDays(slice);
+  const failures = [...restorer.failures.values()];
   const { restored, notArchived } = restorer.report;
   if (failures[0]) {
     const rest = `Days that could not be restored: ${failures.length}. Values restored in the others: ${restored.values}.`;

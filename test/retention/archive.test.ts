@@ -24,6 +24,22 @@ async function startExpired(points: Record<string, number> = JANUARY_5, policy: 
 describe('the archive', () => {
   afterEach(stopAll);
 
+  it('takes many small days out and back in few log entries, around a file that is lost', async () => {
+    const t = await start();
+    const days = Array.from({ length: 150 }, (_, n) => [new Date(Date.UTC(2020, 0, 1 + n)).toISOString(), n]);
+    for (const id of ['a', 'b']) await t.write(Object.fromEntries(days), { tags: { id } });
+    await t.put('p', { keep: { raw: '7d' }, archive: true });
+    assert.equal((await t.expire()).archivedFiles, 150);
+    rmSync(`${t.archive}/${t.files()[70]}`);
+    const db = await t.services.engine.database('default');
+    const before = db.position;
+    const range = { start: '2020-01-01', end: '2021-01-01' };
+    await t.refused(409, /2020-03-11.*restored: 1\. .*others: 298/, 'post', '/api/v1/restore', range);
+    assert.ok(db.position - before < 10);
+    const others = days.map((_, n) => n).toSpliced(70, 1);
+    assert.deepEqual(await t.column(), [...others, ...others]);
+  });
+
   it('gets each day once it is over, and again when it changes', async () => {
     const t = await start();
     await t.write({ '2025-05-31T23:00Z': 1, '2025-06-01T01:00Z': 2 });

@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
 import type { RequestOptions } from '../client/transport.ts';
 import { InputError, quote } from '../model/errors.ts';
-import type { PassReport } from '../retention/pass.ts';
 import type { Keep } from '../retention/policies.ts';
+import type { PassOutcome } from '../retention/retention.ts';
 import type { Forecast, Space } from '../retention/usage.ts';
 import { addConnectionFlags, addDatabaseFlag, connect, type ConnectionFlags } from './connection.ts';
 import { addExamples } from './help.ts';
@@ -17,6 +17,7 @@ interface Flags extends ConnectionFlags, Keep {
   readonly where?: string[];
   readonly archive?: boolean;
   readonly grace?: string;
+  readonly trustClock?: boolean;
 }
 
 interface Shown {
@@ -96,12 +97,13 @@ function set(name: string, flags: Flags): Promise<void> {
   );
 }
 
-function passText({ expired, archivedFiles, waitingDays, blocked }: PassReport): string {
+function passText({ expired, archivedFiles, waitingDays, blocked, clockWarning }: Omit<PassOutcome, 'errors'>): string {
   const waiting = Object.entries(waitingDays).filter(([, days]) => days > 0);
   return [
     `Expired ${expired.values} values; wrote ${archivedFiles} archive files.`,
     ...waiting.map(([reason, days]) => `Days that are due but wait (${reason}): ${days}`),
     ...blocked,
+    ...(clockWarning ? [clockWarning] : []),
   ].join('\n');
 }
 
@@ -169,7 +171,11 @@ export function declare(command: Command): void {
 
   subcommand('run', 'Archive and expire what is due, now')
     .option('--grace <duration>', 'spare days written to or restored within this time (default: 1d)')
-    .action((flags: Flags) => ask(flags, 'POST', 'expire', { body: { db: flags.db, grace: flags.grace } }, passText));
+    .option('--trust-clock', 'confirm that the clock is right after a jump or a long stop')
+    .action((flags: Flags) => {
+      const { db, grace, trustClock } = flags;
+      return ask(flags, 'POST', 'expire', { body: { db, grace, trustClock } }, passText);
+    });
 
   addExamples(command, [
     'varve policy set sensors --raw 30d --hour 2y --archive --dry-run',

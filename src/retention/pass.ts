@@ -122,7 +122,8 @@ export async function runPass(db: Database, options: PassOptions, report: PassRe
     for (const { id } of series) if (!expirer.unfinished.has(id)) settledNow.set(id, plan.settled);
   }
 
-  await attempt(archiver.writePending(days, now, options));
+  // A file that is written too early is only written again, so the archive need not doubt the clock.
+  await attempt(archiver.writePending(days, db.clock(), options));
   for (const cohort of cohortsOf(db)) await attempt(expireCohort(cohort));
   settledByDatabase.set(db, settledNow);
   for (const reason of archiver.damage.values()) noteBlocked(report, reason);

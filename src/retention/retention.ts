@@ -37,6 +37,15 @@ export const retentionConfig = z.object({
 export interface PassOutcome extends PassReport {
   /** A database each, at most. Nothing that they concern has expired. */
   readonly errors: { db: string; error: unknown }[];
+  /** Set if the pass went by an earlier time than the system's. */
+  readonly clockWarning?: string;
+}
+
+interface PassRequest {
+  readonly grace?: number;
+  readonly databases?: readonly Database[];
+  /** The operator has checked the system's clock, so a gap in it was no jump. */
+  readonly trustClock?: boolean;
 }
 
 interface Totals {
@@ -111,8 +120,8 @@ export class Retention {
     return this.pass({ eager: false });
   }
 
-  /** A pass that an operator asks for. It takes the system's clock at its word. */
-  expire(options: { grace?: number; databases?: readonly Database[] } = {}): Promise<PassOutcome> {
+  /** A pass that an operator asks for. */
+  expire(options: PassRequest = {}): Promise<PassOutcome> {
     return this.pass({ ...options, eager: true });
   }
 
@@ -121,7 +130,6 @@ export class Retention {
   }
 
   status(): RetentionStatus {
-    const { doubt } = this.clock;
     const { errors = [], ...report } = this.last?.outcome ?? {};
     const lastError = errors[0] && messageOf(errors[0].error);
     return {
@@ -131,14 +139,21 @@ export class Retention {
       lastPass: this.last && report,
       lastError: lastError ?? this.last?.outcome.blocked[0],
       errors: errors.map(({ db, error }) => ({ db, error: messageOf(error) })),
-      clockWarning:
-        doubt &&
-        `The clock has jumped, or the service was down, so expiry goes by ${iso(doubt.time)} for another ` +
-          `${Math.ceil((PROBATION - doubt.doubtedFor) / DAY)} days. If the clock is right, POST /api/v1/expire ends this.`,
+      clockWarning: this.clockWarning(),
     };
   }
 
-  private pass(options: { eager: boolean; grace?: number; databases?: readonly Database[] }): Promise<PassOutcome> {
+  private clockWarning(): string | undefined {
+    const { doubt } = this.clock;
+    return (
+      doubt &&
+      `The clock has jumped, or the service was down, so expiry goes by ${iso(doubt.time)} for another ` +
+        `${Math.ceil((PROBATION - doubt.doubtedFor) / DAY)} days. If it is ${iso(this.engine.clock())} now, end this ` +
+        'with varve policy run --trust-clock, or POST /api/v1/expire {"trustClock": true}.'
+    );
+  }
+
+  private pass(options: PassRequest & { eager: boolean }): Promise<PassOutcome> {
     const { engine, folder, config, totals } = this;
     const { eager, grace = config.expiry?.grace === undefined ? DEFAULT_GRACE : micros(config.expiry.grace) } = options;
     const { signal } = this.stopping;
@@ -151,7 +166,7 @@ export class Retention {
       const attempt = (db: string, work: () => Promise<void>): Promise<unknown> =>
         work().catch((error: unknown) => outcome.errors.push({ db, error }));
       await attempt('*', async () => {
-        const now = await this.clock.now({ believeSystem: eager });
+        const now = await this.clock.now({ believeSystem: options.trustClock });
         const views = [...engine.views.values()];
         for (const db of options.databases ?? (await engine.databases())) {
           await attempt(db.name, () => releaseAbandonedHolds(engine.store, db));
@@ -165,7 +180,7 @@ export class Retention {
       totals.pointsExpired += outcome.expired.values;
       totals.archivedFiles += outcome.archivedFiles;
       if (!signal.aborted) this.logOutcome(outcome);
-      return outcome;
+      return { ...outcome, clockWarning: this.clockWarning() };
     });
   }
 

@@ -21,7 +21,7 @@ export const monotonicClock: Clock = () => Math.round(performance.now() * MS);
 /**
  * The present by which history expires. A clock that jumped cannot be told from a service that was down, so after
  * either, this one goes on from its last reading at the pace of running time: expiry continues, and takes nothing
- * early. It adopts the system's clock once that has stood for the probation, or when an operator asks for a pass.
+ * early. It adopts the system's clock once that has stood for the probation, or when an operator vouches for it.
  */
 export class SteadyClock {
   private last?: Reading & { readonly at: number };

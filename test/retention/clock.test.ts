@@ -86,10 +86,21 @@ describe('expiry by a clock that jumps', () => {
     assert.deepEqual(await t.run(0), [27, 1]);
   });
 
-  it('takes the clock at its word when an operator asks', async () => {
+  it('holds back a pass that an operator asks for too, and says so', async () => {
+    const t = await setUp();
+    t.time.system += 3650 * DAY;
+    const db = await t.engine.database('default');
+    await db.write(batchOf([{ measurement: 'm', tags: {}, time: START - 40 * DAY, fields: { age: 40 } }]));
+    const { expired, clockWarning } = await t.restart().expire({ grace: 0 });
+    assert.equal(expired.values, 1);
+    assert.match(clockWarning!, /goes by 2025-06-01T12:00.*trustClock/);
+    assert.deepEqual(await t.run(0), [29, 27, 1]);
+  });
+
+  it('takes the clock at its word when an operator vouches for it', async () => {
     const t = await setUp();
     t.time.system += 60 * DAY;
-    assert.equal((await t.restart().expire()).expired.values, 3);
+    assert.equal((await t.restart().expire({ trustClock: true })).expired.values, 3);
     assert.equal(t.retention.status().clockWarning, undefined);
   });
 });

@@ -53,7 +53,8 @@ export async function start(options: Parameters<typeof startTestService>[0] = {}
         Object.entries(points).map(([time, v]) => ({ measurement: 'm', time, fields: { v }, ...rest })),
       ),
     put: (name: string, policy: object) => ok('put', `/api/v1/policies/${name}`, policy),
-    expire: (body: object = { grace: '0s' }) => ok('post', '/api/v1/expire', body),
+    /** To the service, a clock that a test has moved has jumped. */
+    expire: (body: object = { grace: '0s' }) => ok('post', '/api/v1/expire', { trustClock: true, ...body }),
     column: async (body: object = {}): Promise<unknown[]> =>
       (await query(body)).series.flatMap((series: { values: unknown[][] }) => series.values.map((row) => row[1])),
     status: async () => (await ok('get', '/api/v1/status')).retention,

@@ -71,13 +71,14 @@ export function retentionRoutes(services: Services): Route[] {
           .string()
           .optional()
           .describe('Spare periods written to or restored within this time; 1d unless configured'),
+        trustClock: z.boolean().optional().describe('Confirms that the clock is right after a jump or a long stop'),
       }),
       async handle(call) {
         const { body } = call;
         const grace = body.grace === undefined ? undefined : approximateMicros(parseDuration(body.grace, 'grace'));
         const databases = await chosen(call, body.db);
         await flows.settle();
-        const { errors, ...report } = await retention.expire({ grace, databases });
+        const { errors, ...report } = await retention.expire({ grace, databases, trustClock: body.trustClock });
         if (!errors[0]) return report;
         const { db: name, error } = errors[0];
         if (!(error instanceof VarveError)) throw error;

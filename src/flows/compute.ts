@@ -1,13 +1,15 @@
 import type { Database } from '../engine/database.ts';
 import type { FieldValue, Shape } from '../model/batch.ts';
 import { intersect, type Range } from '../model/range.ts';
+import { SERIES_PER_READ } from '../query/batches.ts';
+import { Caveats } from '../query/caveats.ts';
 import { cellValue, type Group, type OutputColumn, type Query } from '../query/model.ts';
 import { runQuery } from '../query/run.ts';
+import { slicesOf } from '../retention/counts.ts';
 import { shiftTime } from '../time/duration.ts';
-import type { Plan } from './definition.ts';
+import type { Plan, Row } from './definition.ts';
 import type { Rows } from './output.ts';
-
-type Row = readonly (FieldValue | undefined)[];
+import { trail } from './trail.ts';
 
 export interface Computed {
   readonly rows: ReadonlyMap<Group, Rows>;
@@ -29,7 +31,7 @@ async function valuesOf(
   query: Query,
   wanted: (column: OutputColumn) => boolean,
   /** The row that it is given is reused. */
-  keep: (row: Row) => Row,
+  keep: (row: Row, time: number, group: Group) => Row,
   signal: AbortSignal,
 ): Promise<Computed> {
   const { fields } = db.catalog.measurements.get(query.measurement) ?? { fields: new Map() };
@@ -49,7 +51,7 @@ async function valuesOf(
           const value = (values[places[n]!] = cellValue(cells[n]!, row, answer.columns[n]!.type));
           hasValue ||= value !== undefined;
         }
-        if (hasValue) ofGroup.set(times[row]!, keep(values));
+        if (hasValue) ofGroup.set(times[row]!, keep(values, times[row]!, group));
       }
     }
   }
@@ -95,6 +97,35 @@ async function passedThrough(
   };
 }
 
+/** Gives `take` the rows before the query's range that the plan looks back on, in order. False if some have expired. */
+async function lookBack(
+  db: Database,
+  plan: Plan,
+  query: Query & { readonly groups: readonly Group[] },
+  take: (row: Row, time: number, group: Group) => Row,
+  signal: AbortSignal,
+): Promise<boolean> {
+  const scan = { db, filter: query.filter, signal, caveats: new Caveats() };
+  const alike = new Map<string, { range: Range; groups: Group[] }>();
+  for (const some of slicesOf(query.groups, SERIES_PER_READ)) {
+    const trails = await db.read((reader) =>
+      some.map((group) => trail(scan, reader, plan, group, query.range.start, 'before')),
+    );
+    some.forEach((group, n) => {
+      for (const range of trails[n]!) {
+        const key = `${range.start} ${range.end}`;
+        if (!alike.has(key)) alike.set(key, { range, groups: [] });
+        alike.get(key)!.groups.push(group);
+      }
+    });
+  }
+  let exact = true;
+  for (const part of [...alike.values()].toSorted((a, b) => a.range.start - b.range.start)) {
+    if (!(await valuesOf(db, { ...query, ...part }, () => true, take, signal)).exact) exact = false;
+  }
+  return exact;
+}
+
 /** The rows that a plan gives for some groups in a range, with values in the order of `outputShape`. */
 export async function compute(
   db: Database,
@@ -104,11 +135,16 @@ export async function compute(
   wanted: (column: OutputColumn) => boolean = () => true,
 ): Promise<Computed> {
   const query = { ...plan.query, groups: slice.groups, range: intersect(slice.range, plan.query.range) };
-  const outputsOf = (row: Row): Row =>
-    plan.outputs.map((output) => {
+  const followers = plan.follower && new Map(slice.groups.map((group) => [group, plan.follower!()]));
+  const follow = (row: Row, time: number, group: Group): Row => followers?.get(group)!(time, row) ?? row;
+  const outputsOf = (raw: Row, time: number, group: Group): Row => {
+    const row = follow(raw, time, group);
+    return plan.outputs.map((output) => {
       const value = output.valueOf(row);
       return typeof value === 'number' && !Number.isFinite(value) ? undefined : value;
     });
+  };
+  const hasPast = !plan.rowsBefore || (await lookBack(db, plan, query, follow, signal));
   const { rows, exact } = await valuesOf(db, query, wanted, outputsOf, signal);
   const passes = rows.size > 0 && plan.passThrough.length > 0;
   const passed = passes ? await passedThrough(db, query, plan.passThrough, signal) : undefined;
@@ -116,5 +152,5 @@ export async function compute(
     const passedAt = passed!(group);
     for (const [time, values] of ofGroup) ofGroup.set(time, values.concat(passedAt(time)));
   }
-  return { rows, exact };
+  return { rows, exact: exact && hasPast };
 }

@@ -72,11 +72,14 @@ export interface Progress extends FlowProgress {
   readonly answered: number;
 }
 
+/** Values that follow a query's columns, or a flow's fields. */
+export type Row = readonly (FieldValue | undefined)[];
+
 export interface OutputField {
   readonly name: string;
   readonly type: FieldType;
   /** `row` follows the query's columns. */
-  valueOf(row: readonly (FieldValue | undefined)[]): FieldValue | undefined;
+  valueOf(row: Row): FieldValue | undefined;
 }
 
 /** A flow's query on one measurement, as the catalog has it now. */
@@ -84,6 +87,12 @@ export interface Plan {
   readonly query: Query;
   readonly outputs: readonly OutputField[];
   readonly passThrough: readonly string[];
+  /** A new point can leave an output without a value, as when it makes the argument of a root negative. */
+  readonly canLoseValues?: boolean;
+  /** How many earlier rows of its group a row is worked out from, as a derivative is from one. */
+  readonly rowsBefore?: number;
+  /** Gives a function that turns one group's rows, in time order, into what the outputs read. */
+  readonly follower?: () => (time: number, row: Row) => Row;
 }
 
 /** What a flow does, whichever language it was written in. */

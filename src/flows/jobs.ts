@@ -8,6 +8,7 @@ import type { Destinations } from './destinations.ts';
 import { RangeSet } from './range-set.ts';
 import { followsExtent, reach, reachesAcross } from './reach.ts';
 import type { Destination, Job, Setting } from './rework.ts';
+import { trail } from './trail.ts';
 import { VALID_TIME } from './windows.ts';
 
 /** The stale rows of one output series. */
@@ -28,7 +29,7 @@ function gather({ scan, plan, output }: Setting, destinations: Destinations, cha
     return all.get(destination)!;
   };
   // A correction may take a point out of a condition on values, and its row with it.
-  const writesRemove = hasRowConditions(plan?.query.filter);
+  const writesRemove = hasRowConditions(plan?.query.filter) || Boolean(plan?.canLoseValues);
   for (const [id, { ranges }] of changes.written) {
     const place = destinations.bySeries.get(id);
     if (!place) continue;
@@ -52,14 +53,16 @@ function gather({ scan, plan, output }: Setting, destinations: Destinations, cha
 }
 
 async function widen({ scan, plan, windows }: Setting, all: readonly Stale[]): Promise<void> {
-  if (!plan || !reachesAcross(plan.query)) return;
+  if (!plan || !(reachesAcross(plan.query) || plan.rowsBefore)) return;
   for (let from = 0; from < all.length; from += SERIES_PER_READ) {
     const some = all.slice(from, from + SERIES_PER_READ);
     const widened = await scan.db.read((reader) =>
       some.map(({ destination: { group }, changed, rows }) =>
-        rows.ranges.map((range) =>
-          group ? reach(scan, reader, plan.query, windows, { members: group.series, changed }, range) : VALID_TIME,
-        ),
+        rows.ranges.flatMap((range) => {
+          if (!group) return VALID_TIME;
+          const reached = reach(scan, reader, plan.query, windows, { members: group.series, changed }, range);
+          return [reached, ...trail(scan, reader, plan, group, reached.end, 'from')];
+        }),
       ),
     );
     some.forEach((stale, n) => (stale.rows = new RangeSet(widened[n])));

@@ -9,7 +9,7 @@ function hasCurves({ columns }: Query): boolean {
   return columns.some(({ aggregate }) => (CURVE_AGGREGATES as readonly unknown[]).includes(aggregate));
 }
 
-function hasFill({ grid, fill = 'none' }: Query): boolean {
+export function hasFill({ grid, fill = 'none' }: Query): boolean {
   return grid !== undefined && fill !== 'none' && fill !== 'null';
 }
 

@@ -1,15 +1,18 @@
 import type { Database } from '../engine/database.ts';
-import type { OutputField, Plan, Recipe } from '../flows/definition.ts';
+import type { OutputField, Plan, Recipe, Row } from '../flows/definition.ts';
 import type { FlowParts } from '../flows/run.ts';
 import { checkedSeriesName, checkedShape, type FieldType } from '../model/batch.ts';
 import { ALL_TIME } from '../model/range.ts';
 import { resultType } from '../query/evaluate.ts';
 import { type Aggregate, type OutputColumn, SUMMARY_AGGREGATES } from '../query/model.ts';
+import { UTC } from '../time/zone.ts';
 import { type Context, invalid, openDatabase } from './context.ts';
-import { accepts } from './plan/calls.ts';
+import { accepts, computationOf, type Transform } from './plan/calls.ts';
 import { checkArity, columnFormula, compile, leavesOf } from './plan/expression.ts';
 import { columnNames, expandFields } from './plan/fields.ts';
+import { intervalOf } from './plan/grouping.ts';
 import { columnsOf } from './plan/sources.ts';
+import { transformer } from './run/transforms.ts';
 import type { Call, CreateContinuousQuery, DropContinuousQuery, MeasurementSource, Ref, Select } from './syntax/ast.ts';
 import { parseStatements } from './syntax/parse.ts';
 import { isNull, type Listing } from './table.ts';
@@ -17,17 +20,61 @@ import { translateClauses } from './translate.ts';
 
 /** Those that mean the same in InfluxQL as in the query model. */
 const FUNCTIONS: readonly string[] = [...SUMMARY_AGGREGATES, 'median'];
+/** These work on the rows of one of those, and look back a known number of them. */
+const TRANSFORMS = ['derivative', 'non_negative_derivative', 'difference', 'non_negative_difference', 'moving_average'];
+/** Each is looked up whenever a window is worked out. */
+const MAX_ROWS_AVERAGED = 1000;
 const KEEPS_INTEGERS = new Set(['sum', 'min', 'max', 'spread']);
 
 function unsupported(what: string, remedy = ''): Error {
   return invalid(`${what} is not supported in a continuous query${remedy && `; ${remedy}`}`);
 }
 
+/** The aggregate itself, or the one inside a transform. */
+function aggregateOf(leaf: Ref | Call): Ref | Call {
+  const inner = leaf.kind === 'call' && TRANSFORMS.includes(leaf.name) ? leaf.args[0] : undefined;
+  return inner?.kind === 'call' || inner?.kind === 'ref' ? inner : leaf;
+}
+
+function transformOf(leaf: Ref | Call, { groupBy }: Select): Transform | undefined {
+  const inner = aggregateOf(leaf);
+  if (inner === leaf || leaf.kind === 'ref') return undefined;
+  // A window with one point has no deviation, so the rows before one cannot be found from the points.
+  if (inner.name === 'stddev') throw unsupported(`${leaf.name}(stddev())`, 'chain two continuous queries');
+  const anyField: Call = { ...(inner as Call), args: [{ kind: 'ref', name: '', cast: undefined }] };
+  const [transform] = computationOf(
+    { ...leaf, args: leaf.args.with(0, anyField) },
+    { interval: intervalOf(groupBy, UTC, 0), isInherited: false, input: () => ({ index: 0, type: 'float' }) },
+  ).transforms;
+  if (rowsBefore(transform) < MAX_ROWS_AVERAGED) return transform;
+  throw unsupported(`an average of more than ${MAX_ROWS_AVERAGED} rows`, 'use a flow with a window');
+}
+
+function rowsBefore(transform: Transform | undefined): number {
+  return transform?.name === 'moving_average' ? transform.parameter - 1 : Number(transform !== undefined);
+}
+
+/** What becomes of a column of the query before the expressions read it. */
+interface Finish {
+  /** Without a fill, InfluxQL has no count where there are no points. */
+  readonly dropsZero: boolean;
+  readonly transform: Transform | undefined;
+}
+
+function followerOf(finishes: readonly Finish[]): (time: number, row: Row) => Row {
+  const steps = finishes.map(({ transform }) => transform && transformer([transform], 0));
+  return (time, row) =>
+    row.map((cell, n) => {
+      if (cell === 0 && finishes[n]!.dropsZero) return undefined;
+      return steps[n] ? steps[n]({ times: [time], columns: [[cell as number]] }).columns[0]![0] : cell;
+    });
+}
+
 function checkLeaf(leaf: Ref | Call): void {
   if (leaf.kind === 'ref') throw unsupported(`the field ${leaf.name} without an aggregate`, `use last(${leaf.name})`);
   if (!FUNCTIONS.includes(leaf.name)) {
     const others = 'a flow made with PUT /api/v1/flows also has percentiles, increase and integral';
-    throw unsupported(`${leaf.name}()`, `use ${FUNCTIONS.join(', ')}; ${others}`);
+    throw unsupported(`${leaf.name}()`, `use ${FUNCTIONS.join(', ')}, or ${TRANSFORMS.join(', ')} of one; ${others}`);
   }
   checkArity(leaf, 1);
   const [argument] = leaf.args;
@@ -47,7 +94,10 @@ function checkSelect(select: Select): MeasurementSource[] {
   for (const { expression, alias } of fields) {
     const leaves = leavesOf(expression);
     if (leaves.length === 0) throw unsupported('a column without an aggregate', 'use one such as mean(*)');
-    leaves.forEach(checkLeaf);
+    for (const leaf of leaves) {
+      checkLeaf(aggregateOf(leaf));
+      transformOf(leaf, select);
+    }
     if (alias) checkedShape([alias], ['float']);
   }
   expandFields(fields, () => []);
@@ -72,17 +122,21 @@ function planOf(select: Select, db: Database, name: string): Plan {
   const fields = expandFields(select.fields, () => columnsOf([{ db, measurement }], clauses.groupBy ?? []));
   const names = columnNames(fields);
   const columns: OutputColumn[] = [];
+  const finishes: Finish[] = [];
   const outputs = fields.map(({ expression }, n): OutputField => {
-    const formula = compile(expression, (leaf) => {
+    const formula = compile(expression, (outer) => {
+      const [leaf, transform] = [aggregateOf(outer), transformOf(outer, select)];
       const field = ((leaf as Call).args[0] as Ref).name;
       const type = measurement.fields.get(field) ?? 'float';
       if (!accepts(leaf.name, type)) throw invalid(`unsupported ${leaf.name} iterator type: ${field} is a ${type}`);
       const aggregate = leaf.name as Aggregate;
       const place = columns.push({ field, aggregate, name: String(columns.length) }) - 1;
-      return columnFormula(
-        place,
-        type === 'integer' && KEEPS_INTEGERS.has(aggregate) ? type : resultType(aggregate, type),
-      );
+      const reduced = type === 'integer' && KEEPS_INTEGERS.has(aggregate) ? type : resultType(aggregate, type);
+      finishes.push({ dropsZero: aggregate === 'count' && clauses.fill === 'none', transform });
+      if (!transform) return columnFormula(place, reduced);
+      if (!accepts(outer.name, reduced))
+        throw invalid(`unsupported ${outer.name} iterator type: ${field} is a ${type}`);
+      return columnFormula(place, transform.name.endsWith('difference') ? reduced : 'float');
     });
     return {
       name: names[n]!,
@@ -97,7 +151,16 @@ function planOf(select: Select, db: Database, name: string): Plan {
       },
     };
   });
-  return { query: { ...clauses, columns }, outputs, passThrough: [] };
+  return {
+    query: { ...clauses, columns },
+    outputs,
+    passThrough: [],
+    canLoseValues: fields.some(({ expression }) => expression.kind !== 'call' || !FUNCTIONS.includes(expression.name)),
+    rowsBefore: Math.max(0, ...finishes.map(({ transform }) => rowsBefore(transform))),
+    follower: finishes.some(({ dropsZero, transform }) => dropsZero || transform)
+      ? () => followerOf(finishes)
+      : undefined,
+  };
 }
 
 /** What the flow of a stored CREATE CONTINUOUS QUERY does. */

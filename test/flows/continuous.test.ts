@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import fc from 'fast-check';
 import { useService } from './support.ts';
 
 const create = (select, name = 'cq') =>
@@ -32,6 +33,43 @@ describe('continuous queries', () => {
     });
   }
 
+  it('take a rate across empty windows, and drop one that a late point makes negative', async () => {
+    await run(create('SELECT non_negative_derivative(max(x), 1m) INTO out FROM net GROUP BY time(1m)'));
+    await t.write('net x=10 0\nnet x=16 180\nnet x=20 240');
+    assert.deepEqual(await t.rows('out'), ['180 2', '240 4']);
+    await t.write('net x=30 60');
+    assert.deepEqual(await t.rows('out'), ['60 20', '240 4']);
+  });
+
+  it('equal their SELECT after any writes and deletes, where a row rests on earlier ones', async () => {
+    const shapes = [
+      'non_negative_derivative(max(v), 1s), count(w) $ GROUP BY time(1m), id fill(none)',
+      'moving_average(sum(v), 3) AS a, difference(last(w)) * 2 AS b $ GROUP BY time(1m) fill(none)',
+      'derivative(mean(*)) $ AND v > 2 GROUP BY time(2m), id fill(none)',
+      'difference(mean(v)) $ GROUP BY time(1m), id fill(linear)',
+      'sqrt(sum(v) - 4) AS root $ GROUP BY time(1m), id fill(none)',
+    ];
+    const select = (shape, into, range) => `SELECT ${shape.replace('$', `INTO ${into} FROM m WHERE ${range}`)}`;
+    const rounded = async (name) =>
+      (await t.rows(name)).map((row) => row.replace(/-?\d+\.\d+(e-\d+)?/g, (n) => String(+Number(n).toFixed(8))));
+    await t.write(['a', 'b'].flatMap((id) => [0, 60, 120].map((at) => `m,id=${id} v=5,w=1 ${at}`)).join('\n'));
+    for (const [n, shape] of shapes.entries()) await run(create(select(shape, `out${n}`, 'time > 0'), `cq${n}`));
+    const step = fc.record({
+      id: fc.constantFrom('a', 'b'),
+      field: fc.constantFrom('v', 'v', 'w'),
+      minute: fc.integer({ min: 3, max: 20 }),
+      value: fc.nat(12),
+    });
+    for (const [round, { id, field, minute, value }] of fc.sample(step, { seed: 3, numRuns: 40 }).entries()) {
+      if (value > 9) await run(`DELETE FROM m WHERE id = '${id}' AND time >= ${minute}m AND time < ${minute + 4}m`);
+      else await t.write(`m,id=${id} ${field}=${value} ${minute * 60}`);
+      for (const [n, shape] of shapes.entries()) {
+        await run(select(shape, `once${n}_${round}`, 'time >= 0 AND time < 1h'));
+        assert.deepEqual(await rounded(`out${n}`), await rounded(`once${n}_${round}`), `${shape}, round ${round}`);
+      }
+    }
+  });
+
   it('downsample every measurement, later ones too, into another retention policy', async () => {
     await run('CREATE RETENTION POLICY long ON "default" DURATION INF REPLICATION 1');
     await run(create('SELECT mean(*) INTO "default"."long".:MEASUREMENT FROM /.*/ GROUP BY time(1h), *'));
@@ -54,7 +92,11 @@ describe('continuous queries', () => {
 
   it('refuse by name what they cannot keep right', async () => {
     const refusals = [
-      ['SELECT derivative(mean(x)) INTO out FROM cpu GROUP BY time(1h)', /derivative/],
+      ['SELECT cumulative_sum(mean(x)) INTO out FROM cpu GROUP BY time(1h)', /cumulative_sum/],
+      ['SELECT derivative(x) INTO out FROM cpu GROUP BY time(1h)', /without an aggregate/],
+      ['SELECT derivative(last(s)) INTO out FROM cpu GROUP BY time(1h)', /string/],
+      ['SELECT derivative(difference(max(x))) INTO out FROM cpu GROUP BY time(1h)', /difference/],
+      ['SELECT moving_average(mean(x), 1001) INTO out FROM cpu GROUP BY time(1h)', /1000 rows/],
       ['SELECT mean(x) INTO out FROM cpu', /GROUP BY time/],
       ['SELECT mean(s) INTO out FROM cpu GROUP BY time(1h)', /string/],
       ['SELECT mean(x) INTO out FROM /.*/ GROUP BY time(1h)', /:MEASUREMENT/],

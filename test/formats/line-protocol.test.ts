@@ -1,10 +1,11 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
-import { lineFormatter, linesOfBatch, linesOfColumn } from '../../src/formats/line-protocol/format.ts';
+import { lineFormatter } from '../../src/formats/line-protocol/format.ts';
 import { parseLines, parseSeriesKey, wholeLinesLength } from '../../src/formats/line-protocol/parse.ts';
 import { pointsOf } from '../../src/model/batch.ts';
 import { LIMITS } from '../../src/model/limits.ts';
 import { seriesName } from '../../src/model/series-key.ts';
+import { linesOfBatch } from './batch-lines.ts';
 import { fieldNames, seriesNames, times, typedValues } from './line-arbitraries.ts';
 import { naiveParse } from './naive-lines.ts';
 
@@ -207,11 +208,8 @@ describe('parsing line protocol', () => {
 
 describe('writing line protocol', () => {
   it("writes the lines of InfluxDB's export files", () => {
-    const column = { times: Float64Array.of(-1, 1_736_066_400_000_000), values: Float64Array.of(-0, 30) };
-    assert.equal(
-      linesOfColumn(seriesName('m', {}), 'v', 'float', column),
-      'm v=-0 -1000\nm v=30 1736066400000000000\n',
-    );
+    const line = lineFormatter(seriesName('m', {}), 'v', 'float');
+    assert.equal(line(-1, -0) + line(1_736_066_400_000_000, 30), 'm v=-0 -1000\nm v=30 1736066400000000000\n');
   });
 
   it('writes what reads back bit for bit', () => {

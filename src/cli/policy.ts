@@ -6,6 +6,7 @@ import type { PassOutcome } from '../retention/retention.ts';
 import type { Forecast, Space } from '../retention/usage.ts';
 import { addConnectionFlags, addDatabaseFlag, connect, type ConnectionFlags } from './connection.ts';
 import { addExamples } from './help.ts';
+import { formatTable } from './table.ts';
 
 const LEVELS = ['raw', 'hour', 'day', 'month', 'year'] as const;
 
@@ -39,14 +40,10 @@ async function ask<T>(
   method: string,
   path: string,
   options: RequestOptions,
-  show: (reply: T) => string | Promise<string>,
+  show: (reply: T) => string,
 ): Promise<void> {
   const reply = await connect(flags, (api) => api.json<T>(method, `/api/v1/${path}`, options));
-  console.log(flags.json ? JSON.stringify(reply ?? {}, null, 2) : await show(reply));
-}
-
-async function table(head: string[], rows: (string | number)[][]): Promise<string> {
-  return (await import('./table.ts')).formatTable(head, rows);
+  console.log(flags.json ? JSON.stringify(reply ?? {}, null, 2) : show(reply));
 }
 
 function keepText(keep: Keep): string {
@@ -58,18 +55,18 @@ function policyRow({ db, name, measurement = '', where, keep, archive }: Shown):
   return [db, name, measurement, tags.join(' '), keepText(keep), archive ? 'yes' : 'no'];
 }
 
-function spaceTable(levels: Space): Promise<string> {
-  return table(
+function spaceTable(levels: Space): string {
+  return formatTable(
     ['level', 'rows', 'bytes'],
     LEVELS.map((level) => [level, levels[level].rows, levels[level].bytes]),
   );
 }
 
-async function changeText(done: string, { notes = [], wouldExpire }: Changed = {}): Promise<string> {
+function changeText(done: string, { notes = [], wouldExpire }: Changed = {}): string {
   if (!wouldExpire) return [done, ...notes].join('\n');
   const { points, bytes, series, levels } = wouldExpire;
   const summary = `Nothing was changed. Would expire ${points} points and ${bytes} bytes in ${series} series.`;
-  return [summary, ...notes, await spaceTable(levels)].join('\n');
+  return [summary, ...notes, spaceTable(levels)].join('\n');
 }
 
 function whereOf(pairs: readonly string[] = []): object {
@@ -119,7 +116,7 @@ export function declare(command: Command): void {
     ask<{ policies: Shown[] }>(flags, 'GET', 'policies', { query: { db: flags.db } }, ({ policies }) =>
       policies.length === 0
         ? 'There are no policies, so nothing expires.'
-        : table(['db', 'name', 'measurement', 'where', 'keep', 'archive'], policies.map(policyRow)),
+        : formatTable(['db', 'name', 'measurement', 'where', 'keep', 'archive'], policies.map(policyRow)),
     ),
   );
 

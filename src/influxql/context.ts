@@ -36,10 +36,14 @@ function unknownDatabase(context: Context, named: string | undefined): NotFoundE
   );
 }
 
+/** Every retention policy of every database, oldest first, as InfluxDB lists them. */
+export async function allPolicies({ engine }: Context): Promise<Database[]> {
+  return (await engine.databases()).toSorted((a, b) => a.id - b.id);
+}
+
 /** Each retention policy of a database, oldest first; none if there is no such database. */
 export async function policiesOf(context: Context, name: string): Promise<Database[]> {
-  const all = await context.engine.databases();
-  return all.filter(({ base }) => base === name).toSorted((a, b) => a.id - b.id);
+  return (await allPolicies(context)).filter(({ base }) => base === name);
 }
 
 /** Like `policiesOf`, for a database that must exist and that the caller must have `scope` on. */

@@ -6,7 +6,7 @@ import { ALL_TIME } from '../model/range.ts';
 import { resultType } from '../query/evaluate.ts';
 import { type Aggregate, type OutputColumn, SUMMARY_AGGREGATES } from '../query/model.ts';
 import { UTC } from '../time/zone.ts';
-import { type Context, invalid, openDatabase } from './context.ts';
+import { allPolicies, type Context, invalid, openDatabase } from './context.ts';
 import { accepts, computationOf, type Transform } from './plan/calls.ts';
 import { checkArity, columnFormula, compile, leavesOf } from './plan/expression.ts';
 import { columnNames, expandFields } from './plan/fields.ts';
@@ -212,7 +212,7 @@ export async function dropContinuousQuery({ name, database }: DropContinuousQuer
 }
 
 export async function showContinuousQueries(context: Context): Promise<Listing[]> {
-  const all = (await context.engine.databases()).toSorted((a, b) => a.id - b.id);
+  const all = await allPolicies(context);
   const visible = [...new Set(all.map(({ base }) => base))].filter((base) => context.may('read', base));
   return Promise.all(
     visible.map(async (base) => ({

@@ -1,7 +1,7 @@
 import type { Database } from '../engine/database.ts';
 import { rawTtlOf, setRawTtl } from '../retention/policies.ts';
 import { DAY, HOUR, MINUTE, SECOND } from '../time/units.ts';
-import { type Context, invalid, openDatabase, openPolicies, policiesOf } from './context.ts';
+import { allPolicies, type Context, invalid, openDatabase, openPolicies, policiesOf } from './context.ts';
 import type { PolicyOptions, PolicyStatement } from './syntax/ast.ts';
 import type { Listing } from './table.ts';
 
@@ -99,7 +99,7 @@ export async function drop(database: string, policy: string | undefined, context
 }
 
 export async function showDatabases(context: Context): Promise<Listing[]> {
-  const all = (await context.engine.databases()).toSorted((a, b) => a.id - b.id);
+  const all = await allPolicies(context);
   const visible = all.filter(({ name }) => context.may('read', name) || context.may('write', name));
   const names = new Set(visible.map(({ base }) => base));
   return [{ name: 'databases', columns: ['name'], values: [...names].map((name) => [name]) }];

@@ -1,5 +1,5 @@
 import type { Measurement } from '../../engine/catalog.ts';
-import type { Batch } from '../../model/batch.ts';
+import type { Batch, FieldValue } from '../../model/batch.ts';
 import { InputError } from '../../model/errors.ts';
 import type { Zone } from '../../time/zone.ts';
 import type { ImportOptions } from './options.ts';
@@ -10,6 +10,11 @@ const BAD_ROWS_NAMED = 5;
 
 /** A batch is closed at this many numbers and characters, which bounds memory and the length of a log entry. */
 export const BATCH_SIZE = 50_000;
+
+/** What a value adds to the size of its batch. */
+export function weightOf(value: FieldValue): number {
+  return typeof value === 'string' ? 2 + (value.length >> 3) : 2;
+}
 
 export class BadRows {
   count = 0;

@@ -13,7 +13,7 @@ import { isObject } from '../../model/json.ts';
 import { parseTime } from '../../time/parse-time.ts';
 import { MEASUREMENT_HEADING, readTypedCell, unguarded } from '../export/typed-csv.ts';
 import { csvRows, isBlank } from './csv/csv-rows.ts';
-import { BATCH_SIZE, type Job, type Piece, type Reading } from './job.ts';
+import { BATCH_SIZE, type Job, type Piece, type Reading, weightOf } from './job.ts';
 import type { JsonItems } from './json/json-items.ts';
 import { type Json, type JsonObject } from './json/json-parser.ts';
 import { linePlace } from './table/table.ts';
@@ -42,7 +42,7 @@ export class Collector {
       at,
       fields.map(([, , value]) => value),
     );
-    for (const [, , value] of fields) this.size += typeof value === 'string' ? 2 + (value.length >> 3) : 2;
+    for (const [, , value] of fields) this.size += weightOf(value);
   }
 
   take(): Piece {

@@ -1,5 +1,5 @@
 import { type Batch, BatchBuilder, decodeValue, ROW_HEADER } from '../../model/batch.ts';
-import { BATCH_SIZE } from './job.ts';
+import { BATCH_SIZE, weightOf } from './job.ts';
 import type { Section, Stage } from './stage.ts';
 
 /** Rows are scattered if their series turns round in time at more than this share of them. */
@@ -25,7 +25,7 @@ async function* between(stage: Stage, start: number, end: number): Batches {
       const layout = layouts[rows[at + 1]!]!;
       const values = layout.shape.types.map((type, n) => decodeValue(type, rows[at + ROW_HEADER + n]!, texts));
       builder.addRow(layout, rows[at]!, values);
-      for (const value of values) size += typeof value === 'string' ? 2 + (value.length >> 3) : 2;
+      for (const value of values) size += weightOf(value);
     }
   }
   if (size > 0) yield { section: current!, batch: builder.finish() };

@@ -21,7 +21,7 @@ import { linePlace } from './table/table.ts';
 export type TypedField = readonly [name: string, type: FieldType, value: FieldValue];
 
 export class Collector {
-  size = 0;
+  private size = 0;
   private builder = new BatchBuilder();
   private readonly layouts = new Map<string, Layout>();
 
@@ -45,7 +45,16 @@ export class Collector {
     for (const [, , value] of fields) this.size += weightOf(value);
   }
 
-  take(): Piece {
+  /** What `read` adds for each chunk of a file, in batches. */
+  async *pieces<Chunk>(chunks: AsyncIterable<Chunk>, read: (chunk: Chunk) => void): AsyncGenerator<Piece> {
+    for await (const chunk of chunks) {
+      read(chunk);
+      if (this.size >= BATCH_SIZE) yield this.take();
+    }
+    yield this.take();
+  }
+
+  private take(): Piece {
     const batch = this.builder.finish();
     this.builder = new BatchBuilder();
     this.layouts.clear();
@@ -87,15 +96,11 @@ function addJsonPoint(collector: Collector, point: Json): void {
 }
 
 export function readJsonPoints(items: JsonItems, job: Job): Reading {
-  async function* pieces(): AsyncGenerator<Piece> {
-    const collector = new Collector(job);
-    for await (const chunk of items.read(job.badRows)) {
-      for (const { value, line } of chunk) job.badRows.guard(items.placeOf(line), () => addJsonPoint(collector, value));
-      if (collector.size >= BATCH_SIZE) yield collector.take();
-    }
-    yield collector.take();
-  }
-  return { inferred: items.inferred, pieces: pieces() };
+  const collector = new Collector(job);
+  const pieces = collector.pieces(items.read(job.badRows), (chunk) => {
+    for (const { value, line } of chunk) job.badRows.guard(items.placeOf(line), () => addJsonPoint(collector, value));
+  });
+  return { inferred: items.inferred, pieces };
 }
 
 export function isTypedCsv(head: string): boolean {
@@ -103,32 +108,28 @@ export function isTypedCsv(head: string): boolean {
 }
 
 export function readTypedCsv(job: Job): Reading {
-  async function* pieces(): AsyncGenerator<Piece> {
-    const collector = new Collector(job);
-    const newline = /^.*\r\n/.test(job.source.head) ? '\r\n' : '\n';
-    let names: string[] | undefined;
-    const addRow = (headings: string[], cells: string[]): void => {
-      if (cells.length !== headings.length) {
-        throw new InputError(
-          'bad_row',
-          `${quote(cells)} has ${cells.length} cells where ${headings.length} were expected.`,
-        );
-      }
-      const timeAt = headings.indexOf('time');
-      const tags = cells.slice(1, timeAt).map((cell, n): [string, string] => [headings[n + 1]!, unguarded(cell)]);
-      const fields: TypedField[] = [];
-      for (let n = timeAt + 1; n < cells.length; n++)
-        if (cells[n]) fields.push([headings[n]!, ...readTypedCell(cells[n]!)]);
-      collector.add(unguarded(cells[0]!), tags, cells[timeAt]!, fields);
-    };
-    for await (const { cells: rows, lines } of csvRows(job.source, { delimiter: ',', newline }, 1)) {
-      for (const [n, cells] of rows.entries()) {
-        if (!names) names = cells.map(unguarded);
-        else if (!isBlank(cells)) job.badRows.guard(linePlace(lines[n]!), () => addRow(names!, cells));
-      }
-      if (collector.size >= BATCH_SIZE) yield collector.take();
+  const collector = new Collector(job);
+  const newline = /^.*\r\n/.test(job.source.head) ? '\r\n' : '\n';
+  let names: string[] | undefined;
+  const addRow = (headings: string[], cells: string[]): void => {
+    if (cells.length !== headings.length) {
+      throw new InputError(
+        'bad_row',
+        `${quote(cells)} has ${cells.length} cells where ${headings.length} were expected.`,
+      );
     }
-    yield collector.take();
-  }
-  return { inferred: { format: 'csv', delimiter: ',', headerLine: 1 }, pieces: pieces() };
+    const timeAt = headings.indexOf('time');
+    const tags = cells.slice(1, timeAt).map((cell, n): [string, string] => [headings[n + 1]!, unguarded(cell)]);
+    const fields: TypedField[] = [];
+    for (let n = timeAt + 1; n < cells.length; n++)
+      if (cells[n]) fields.push([headings[n]!, ...readTypedCell(cells[n]!)]);
+    collector.add(unguarded(cells[0]!), tags, cells[timeAt]!, fields);
+  };
+  const pieces = collector.pieces(csvRows(job.source, { delimiter: ',', newline }, 1), ({ cells: rows, lines }) => {
+    for (const [n, cells] of rows.entries()) {
+      if (!names) names = cells.map(unguarded);
+      else if (!isBlank(cells)) job.badRows.guard(linePlace(lines[n]!), () => addRow(names!, cells));
+    }
+  });
+  return { inferred: { format: 'csv', delimiter: ',', headerLine: 1 }, pieces };
 }

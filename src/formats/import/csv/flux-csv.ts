@@ -1,6 +1,6 @@
 // The annotated CSV of InfluxDB 2: tables one after another, each under its own types and header, with a value a row.
 import { InputError, quote } from '../../../model/errors.ts';
-import { BATCH_SIZE, type Job, type Piece, type Reading } from '../job.ts';
+import type { Job, Reading } from '../job.ts';
 import { Collector, type TypedField } from '../points.ts';
 import { booleanOf, isMissing, plainNumber } from '../table/cells.ts';
 import { linePlace } from '../table/table.ts';
@@ -51,17 +51,16 @@ class FluxTables {
 }
 
 export function readFluxCsv(job: Job): Reading {
-  async function* pieces(): AsyncGenerator<Piece> {
-    const collector = new Collector(job);
-    const tables = new FluxTables(collector);
-    for await (const { cells: rows, lines } of csvRows(job.source, { delimiter: ',', newline: '\n' }, 1)) {
+  const collector = new Collector(job);
+  const tables = new FluxTables(collector);
+  const pieces = collector.pieces(
+    csvRows(job.source, { delimiter: ',', newline: '\n' }, 1),
+    ({ cells: rows, lines }) => {
       for (const [n, cells] of rows.entries()) {
         cells.push(cells.pop()!.replace(/\r$/, ''));
         if (!isBlank(cells)) job.badRows.guard(linePlace(lines[n]!), () => tables.add(cells));
       }
-      if (collector.size >= BATCH_SIZE) yield collector.take();
-    }
-    yield collector.take();
-  }
-  return { inferred: { format: 'csv', delimiter: ',' }, pieces: pieces() };
+    },
+  );
+  return { inferred: { format: 'csv', delimiter: ',' }, pieces };
 }

@@ -3,6 +3,7 @@ import type { Socket } from 'node:net';
 import { parse as parseQuery } from 'node:querystring';
 import type { Services } from '../app/services.ts';
 import { UnavailableError, VarveError } from '../model/errors.ts';
+import { Roster } from '../model/roster.ts';
 import { Access } from './access.ts';
 import { Bodies, bodyStream } from './body.ts';
 import { clientGone, Exchange } from './exchange.ts';
@@ -23,7 +24,7 @@ function parametersOf(url: string): Record<string, unknown> {
 /** Takes each request through access, limits, validation, its handler and the metrics. */
 export class Dispatcher {
   readonly metrics: RouteMetrics[] = [];
-  readonly active = new Set<Exchange>();
+  readonly active = new Roster<Exchange>();
   stopping = false;
   private readonly access: Access;
   private readonly bodies: Bodies;
@@ -64,7 +65,7 @@ export class Dispatcher {
         failure = this.failureOf(error, exchange);
         sendError(response, failure, headersFor(request));
       }
-      this.active.delete(exchange);
+      if (exchange.number !== undefined) this.active.take(exchange.number);
       this.bodies.release(exchange);
       metrics.record(failure?.status ?? response.statusCode, (performance.now() - exchange.startedMs) / 1000);
     };
@@ -74,7 +75,7 @@ export class Dispatcher {
   endOverdue(): void {
     const { queryMs } = this.services.config.limits;
     const now = performance.now();
-    for (const exchange of this.active) {
+    for (const exchange of this.active.all()) {
       // A reply that is queued behind another never hears that its connection has closed.
       if (exchange.request.socket?.destroyed) exchange.abort(clientGone());
       if (exchange.route.longRunning || now - exchange.startedMs < queryMs) continue;
@@ -110,7 +111,7 @@ export class Dispatcher {
   }
 
   private exchangeOn(socket: Socket): Exchange | undefined {
-    return [...this.active].find(({ response }) => response.socket === socket);
+    return this.active.all().find(({ response }) => response.socket === socket);
   }
 
   /** Lets a request in or throws, and gives its parameters without the credentials. */
@@ -126,7 +127,7 @@ export class Dispatcher {
     }
     if (route.body !== 'stream') this.bodies.checkLength(request);
     if (request.headers.expect) response.writeContinue();
-    this.active.add(exchange);
+    exchange.number = this.active.add(exchange);
     delete parameters.u;
     delete parameters.p;
     return parameters;

@@ -18,6 +18,8 @@ export class Exchange implements Call {
   body: unknown;
   grant: Grant = NOTHING;
   heldBytes = 0;
+  /** Among the requests under way, once it is let in. */
+  number: number | undefined;
   readonly startedMs = performance.now();
   private controller?: AbortController;
 

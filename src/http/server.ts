@@ -97,7 +97,7 @@ export async function listen(services: Services, address: string): Promise<Liste
     async close() {
       dispatcher.stopping = true;
       const closed = once(server.close(), 'close');
-      for (const exchange of dispatcher.active) {
+      for (const exchange of dispatcher.active.all()) {
         if (exchange.route.longRunning && exchange.response.headersSent) dispatcher.end(exchange, stoppingError());
       }
       const idle = setInterval(() => server.closeIdleConnections(), IDLE_CHECK_MS);

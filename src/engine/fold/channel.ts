@@ -1,5 +1,6 @@
 import type { MessagePort, Worker } from 'node:worker_threads';
 import { messageOf, UnavailableError, VarveError } from '../../model/errors.ts';
+import { Roster } from '../../model/roster.ts';
 
 /** Errors lose their class between threads. */
 interface Failure {
@@ -18,9 +19,8 @@ function failureOf(error: unknown): Failure {
 
 /** Calls in both directions between two threads. What is said in one turn of the event loop goes as one message. */
 export class Channel {
-  private readonly pending = new Map<number, { resolve(result: unknown): void; reject(error: unknown): void }>();
+  private readonly pending = new Roster<{ resolve(result: unknown): void; reject(error: unknown): void }>();
   private outbox: Message[] = [];
-  private lastId = 0;
 
   constructor(
     private readonly port: MessagePort | Worker,
@@ -31,15 +31,13 @@ export class Channel {
 
   call<T>(method: string, ...args: unknown[]): Promise<T> {
     return new Promise((resolve, reject) => {
-      this.pending.set(++this.lastId, { resolve, reject });
-      this.send({ id: this.lastId, method, args });
+      this.send({ id: this.pending.add({ resolve, reject }), method, args });
     });
   }
 
-  /** Fails every call under way. */
+  /** Fails every call under way. The channel is of no use afterwards. */
   abort(error: unknown): void {
-    for (const call of this.pending.values()) call.reject(error);
-    this.pending.clear();
+    for (const call of this.pending.all()) call.reject(error);
   }
 
   private send(message: Message): void {
@@ -55,8 +53,7 @@ export class Channel {
       );
       return;
     }
-    const call = this.pending.get(id);
-    this.pending.delete(id);
+    const call = this.pending.take(id);
     if ('result' in message) return call?.resolve(message.result);
     const { status, code, message: text } = message.failure;
     call?.reject(status === 503 ? new UnavailableError(code, text) : new VarveError(status, code, text));

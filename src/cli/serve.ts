@@ -3,6 +3,7 @@ import type { Config } from '../app/config.ts';
 import { type Flags, loadConfig } from '../app/load-config.ts';
 import { closeServices, openServices, type Parts, startJobs } from '../app/open-services.ts';
 import type { Services } from '../app/services.ts';
+import { tuneV8 } from '../app/tune-v8.ts';
 import { VERSION } from '../app/version.ts';
 import { listen, listenAddress } from '../http/server.ts';
 
@@ -55,6 +56,7 @@ export function stopSignal(): Promise<NodeJS.Signals> {
 
 /** `varve serve`: resolves once the service has stopped. */
 export async function serve(flags: Flags): Promise<void> {
+  tuneV8();
   const signalled = stopSignal();
   const server = await runServer(await loadConfig(flags));
   const { log } = server.services;

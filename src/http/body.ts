@@ -5,6 +5,9 @@ import type { Config } from '../app/config.ts';
 import { InputError, messageOf, quote, UnavailableError, VarveError } from '../model/errors.ts';
 
 const CHUNK_BYTES = 64 * 1024;
+/** Bodies of an announced length up to this are read into reused buffers, so that their chunks are garbage at once. */
+const REUSED_BYTES = 2 * 2 ** 20;
+const MAX_REUSED = 8;
 const NO_BYTES = Buffer.alloc(0);
 
 const DECODERS = new Map<string, (options: { chunkSize: number }) => Transform>([
@@ -45,11 +48,15 @@ export function bodyStream(request: IncomingMessage): Readable {
 export interface BodyHolder {
   readonly request: IncomingMessage;
   heldBytes: number;
+  /** Holds the body, and goes to another request on release. */
+  lent?: Buffer;
 }
 
 /** Reads whole bodies, each within its limit and all of them within one budget. */
 export class Bodies {
   private heldBytes = 0;
+  private readonly spare: Buffer[] = [];
+  private reusedCount = 0;
 
   constructor(private readonly limits: Config['limits']) {}
 
@@ -62,11 +69,13 @@ export class Bodies {
     if (!hasBody(holder.request)) return NO_BYTES;
     const source = bodyStream(holder.request);
     const length = source === holder.request ? Number(holder.request.headers['content-length']) : NaN;
+    if (length > CHUNK_BYTES && length <= REUSED_BYTES) holder.lent = this.lend();
     return new Promise((resolve, reject) => {
       const chunks: Buffer[] = [];
-      const finish = (): void => resolve(chunks.length === 1 ? chunks.pop()! : Buffer.concat(chunks.splice(0)));
+      const finish = (): void => resolve(holder.lent?.subarray(0, length) ?? (chunks.length === 1 ? chunks.pop()! : Buffer.concat(chunks.splice(0))));
       const take = (chunk: Buffer): void => {
-        chunks.push(chunk);
+        if (holder.lent) holder.lent.set(chunk, holder.heldBytes);
+        else chunks.push(chunk);
         holder.heldBytes += chunk.length;
         this.heldBytes += chunk.length;
         const refusal = this.refusalFor(holder);
@@ -84,6 +93,14 @@ export class Bodies {
   release(holder: BodyHolder): void {
     this.heldBytes -= holder.heldBytes;
     holder.heldBytes = 0;
+    if (holder.lent) this.spare.push(holder.lent);
+    holder.lent = undefined;
+  }
+
+  private lend(): Buffer | undefined {
+    if (this.spare.length > 0 || this.reusedCount === MAX_REUSED) return this.spare.pop();
+    this.reusedCount++;
+    return Buffer.allocUnsafeSlow(REUSED_BYTES);
   }
 
   private refusalFor({ heldBytes }: BodyHolder): VarveError | undefined {

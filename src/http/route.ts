@@ -41,7 +41,7 @@ export interface Route<Query = unknown, Body = unknown> {
   readonly scope: Scope | 'any' | 'open';
   /** Without one, the route takes no parameters. */
   readonly query?: ZodType<Query>;
-  /** A schema for JSON; `bytes` for a whole decompressed `Buffer`; `stream` for a decompressing `Readable`. */
+  /** A schema for JSON; `bytes` for a whole decompressed `Buffer`, valid until the reply is sent; `stream` for a decompressing `Readable`. */
   readonly body?: ZodType<Body> | 'bytes' | 'stream';
   /** For the OpenAPI document: the schema of `bytes` that the handler itself parses as JSON. */
   readonly bodyShape?: ZodType;

@@ -9,7 +9,7 @@ export interface WorkerSetup extends Pick<Store, 'shared' | 'encoding'> {
 }
 
 /** A fold makes only short-lived garbage, so a larger nursery would cost memory and gain nothing. */
-const NURSERY_MB = 8;
+const NURSERY_MB = 24;
 
 /** Runs folds on a second thread, which reads the head in place and uses the store through this one. */
 export class WorkerRunner {

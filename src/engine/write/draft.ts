@@ -123,15 +123,19 @@ export class Draft {
       resolved[2 * n] = admitted[n]!.id;
       resolved[2 * n + 1] = index;
     }
-    for (let at = 0; at < rows.length; at += ROW_HEADER + layouts[rows[at + 1]! | 0]!.shape.fields.length) {
-      if (rows[at]! < this.dayStart || rows[at]! >= this.dayEnd) this.noteDay(rows[at]!);
-    }
+    this.noteDays(rows, layouts);
     this.blocks.push({ layouts: resolved, rows, rowCount, texts });
   }
 
-  private noteDay(time: number): void {
-    ({ start: this.dayStart, end: this.dayEnd } = this.replica.calendar.periodAt('day', time));
-    this.days.add(this.dayStart);
+  private noteDays(rows: Float64Array, layouts: readonly Layout[]): void {
+    const { shape } = layouts[0]!;
+    // Looking up each row's width costs more than the rest of this loop.
+    const width = layouts.every((layout) => layout.shape === shape) ? shape.fields.length : 0;
+    for (let at = 0; at < rows.length; at += ROW_HEADER + (width || layouts[rows[at + 1]!]!.shape.fields.length)) {
+      if (rows[at]! >= this.dayStart && rows[at]! < this.dayEnd) continue;
+      ({ start: this.dayStart, end: this.dayEnd } = this.replica.calendar.periodAt('day', rows[at]!));
+      this.days.add(this.dayStart);
+    }
   }
 }
 

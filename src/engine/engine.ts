@@ -299,9 +299,10 @@ export class Engine {
     if (this.store.shared) await this.refresh();
     const all = await Promise.all(this.list.live.map((listing) => this.open(listing)));
     const { cacheBytes, cacheBytesPerSeries, maxCacheBytes } = this.host.tuning;
+    const { headBytes } = this.metrics();
     const series = all.reduce((sum, database) => sum + database.catalog.size, 0);
-    this.host.cache.maxBytes = Math.max(cacheBytes, Math.min(maxCacheBytes, cacheBytesPerSeries * series));
-    const isCrowded = this.metrics().headBytes > this.host.tuning.totalHeadBytes;
+    this.host.cache.maxBytes = Math.max(cacheBytes, Math.min(maxCacheBytes - headBytes, cacheBytesPerSeries * series));
+    const isCrowded = headBytes > this.host.tuning.totalHeadBytes;
     const share = this.host.tuning.totalHeadBytes / all.length;
     await Promise.all(all.map((database) => database.upkeep(isCrowded && database.headBytes > share)));
     await this.closeDropped();

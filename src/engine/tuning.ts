@@ -22,6 +22,7 @@ export const DEFAULT_TUNING = {
   cacheBytes: 96 * MIB,
   /** The cache grows with the number of series, since a query over all of them would otherwise always find it cold. */
   cacheBytesPerSeries: 4096,
+  /** Less what the heads hold. */
   maxCacheBytes: 416 * MIB,
   /** On a shared store the log is kept this long after its fold, so that a briefly paused instance need not reload. */
   floorLagMs: 60_000,

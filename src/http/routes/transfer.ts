@@ -2,7 +2,6 @@ import { PassThrough, type Readable } from 'node:stream';
 import { z } from 'zod';
 import type { Services } from '../../app/services.ts';
 import { exportData, exportOptions } from '../../formats/export/export.ts';
-import { importFile } from '../../formats/import/import.ts';
 import { importOptions } from '../../formats/import/options.ts';
 import type { ImportEvent, ImportProgress, ImportReport } from '../../formats/import/report.ts';
 import { InputError, NotFoundError, VarveError } from '../../model/errors.ts';
@@ -59,7 +58,7 @@ export function transferRoutes(services: Services): Route[] {
       query: importQuery,
       body: 'stream',
       longRunning: true,
-      handle(call) {
+      async handle(call) {
         const { progress, ...options } = call.query;
         if (options.db) call.authorize('write', options.db);
         if (call.request.headers['content-type']?.startsWith('multipart/')) {
@@ -68,6 +67,8 @@ export function transferRoutes(services: Services): Route[] {
             'Send the file itself as the body, as curl --data-binary does, not a form.',
           );
         }
+        // Its parsers and encodings would add a fifth to the service's start.
+        const { importFile } = await import('../../formats/import/import.ts');
         const start = (onProgress: (progress: ImportProgress) => void): Promise<ImportReport> =>
           importFile(call.body, options, {
             defaultName: DEFAULT_DATABASE,

@@ -7,6 +7,8 @@ import type { Keep } from './policies.ts';
 
 export const DEFAULT_GRACE = DAY;
 export const RESTORE_HOLD = 7 * DAY;
+/** A change that seems further ahead was made while the clock was wrong, and must not spare its day for years. */
+const MAX_SKEW = 30 * DAY;
 
 /** A level goes only in whole periods of this scale. */
 export const EXPIRY_SCALES = { raw: 'day', hour: 'day', day: 'month', month: 'year', year: 'year' } as const;
@@ -48,9 +50,16 @@ export function duePeriods(db: Database, days: readonly Day[], level: Level, cut
 
 export type Reprieve = 'grace' | 'restored';
 
-/** Why a day that is old enough must stay for now. A grace below the default shortens the hold on restores too. */
-export function reprieveOf(db: Database, day: Day, now: number, grace: number): Reprieve | undefined {
-  const restoredAt = db.records<number>(RESTORES).get(String(day.start)) ?? -Infinity;
-  if (grace > 0 && now - restoredAt < (grace < DEFAULT_GRACE ? grace : RESTORE_HOLD)) return 'restored';
-  return grace > 0 && now - day.at < grace ? 'grace' : undefined;
+/** For how long a day is spared after it was written to, and after it was restored. */
+export interface Sparing {
+  readonly grace: number;
+  readonly hold: number;
+}
+
+/** Why a day that is old enough must stay for now. */
+export function reprieveOf(db: Database, day: Day, now: number, { grace, hold }: Sparing): Reprieve | undefined {
+  const isWithin = (time: number, length: number): boolean =>
+    length > 0 && now - time < length && time - db.clock() < MAX_SKEW;
+  if (isWithin(db.records<number>(RESTORES).get(String(day.start)) ?? -Infinity, hold)) return 'restored';
+  return isWithin(day.at, grace) ? 'grace' : undefined;
 }

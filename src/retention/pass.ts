@@ -7,15 +7,14 @@ import { Archiver } from './archive.ts';
 import type { ArchiveFolder } from './archive-folder.ts';
 import { SERIES_PER_SLICE, slicesOf } from './counts.ts';
 import { type Day, daysOf, RESTORES } from './days.ts';
-import { cutoffsOf, type DuePeriod, duePeriods, reprieveOf, RESTORE_HOLD } from './due.ts';
+import { cutoffsOf, type DuePeriod, duePeriods, reprieveOf, RESTORE_HOLD, type Sparing } from './due.ts';
 import { Expirer, noteBlocked, type Tally } from './expirer.ts';
 import { governor, POLICIES, type Terms } from './policies.ts';
 
 const PERIODS_PER_SLICE = 32;
 
-export interface PassOptions {
+export interface PassOptions extends Sparing {
   readonly now: number;
-  readonly grace: number;
   /** Asked for by an operator, rather than scheduled. */
   readonly eager: boolean;
   readonly folder: ArchiveFolder;
@@ -75,7 +74,7 @@ async function forgetOldRestores(db: Database, now: number): Promise<void> {
 
 /** Archives one database's finished days, and expires what its policies say is due. Fills in `report` as it goes. */
 export async function runPass(db: Database, options: PassOptions, report: PassReport): Promise<void> {
-  const { now, grace, signal } = options;
+  const { now, signal } = options;
   await db.catchUp();
   if (db.records(POLICIES).size === 0) return;
   const days = daysOf(db);
@@ -83,7 +82,7 @@ export async function runPass(db: Database, options: PassOptions, report: PassRe
   const expirer = new Expirer(db, archiver, [...options.views], report);
   const waiting = new Set<Day>();
   const isReady = (day: Day): boolean => {
-    const reprieve = reprieveOf(db, day, now, grace);
+    const reprieve = reprieveOf(db, day, now, options);
     if (reprieve && !waiting.has(day)) report.waitingDays[reprieve]++;
     if (reprieve) waiting.add(day);
     return !reprieve;

@@ -10,7 +10,7 @@ import type { Range } from '../model/range.ts';
 import { approximateMicros, parseDuration } from '../time/duration.ts';
 import { type Clock, DAY, MS } from '../time/units.ts';
 import { type ArchiveFolder, DiskFolder } from './archive-folder.ts';
-import { DEFAULT_GRACE } from './due.ts';
+import { DEFAULT_GRACE, RESTORE_HOLD } from './due.ts';
 import { emptyReport, type PassReport, runPass } from './pass.ts';
 import { restoreRange, type RestoreReport } from './restore.ts';
 import { monotonicClock, PROBATION, SteadyClock } from './steady-clock.ts';
@@ -156,6 +156,8 @@ export class Retention {
   private pass(options: PassRequest & { eager: boolean }): Promise<PassOutcome> {
     const { engine, folder, config, totals } = this;
     const { eager, grace = config.expiry?.grace === undefined ? DEFAULT_GRACE : micros(config.expiry.grace) } = options;
+    // Only a short grace that is asked for shortens the hold on restores; a configured one does not.
+    const hold = (options.grace ?? Infinity) < DEFAULT_GRACE ? grace : RESTORE_HOLD;
     const { signal } = this.stopping;
     return this.oneAtATime(async () => {
       signal.throwIfAborted();
@@ -170,7 +172,7 @@ export class Retention {
         const views = [...engine.views.values()];
         for (const db of options.databases ?? (await engine.databases())) {
           await attempt(db.name, () => releaseAbandonedHolds(engine.store, db));
-          await attempt(db.name, () => runPass(db, { now, grace, eager, folder, views, signal }, outcome));
+          await attempt(db.name, () => runPass(db, { now, grace, hold, eager, folder, views, signal }, outcome));
         }
         if (outcome.expired.periods > 0 && !signal.aborted) await engine.flush();
       });

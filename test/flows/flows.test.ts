@@ -20,6 +20,17 @@ describe('flows', () => {
   };
   const database = () => t.service.services.engine.database('default');
 
+  it('take a query that names its database, but not two databases', async () => {
+    await t.write('m v=1 0', 'other');
+    const flow = { query: means('m', '1m', { db: 'other' }), into: 'out' };
+    await t.put('f', flow);
+    assert.deepEqual(await t.rows('out', 'other'), ['0 1']);
+    await t.service.request
+      .put('/api/v1/flows/f?db=third')
+      .send(flow)
+      .expect(400, /intoDb/);
+  });
+
   it('gives each field its own aggregate and name, and passes the last text through', async () => {
     await t.write('m,id=a t=1,rain=2,tz="x" 0\nm,id=a t=3,rain=5,tz="y" 30\nm,id=a t=7 120');
     const columns = [

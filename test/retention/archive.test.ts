@@ -24,6 +24,17 @@ async function startExpired(points: Record<string, number> = JANUARY_5, policy: 
 describe('the archive', () => {
   afterEach(stopAll);
 
+  it('holds a restore whatever grace is configured', async () => {
+    const t = await start({ config: { expiry: { grace: '0s' } } });
+    await t.write(JANUARY_5);
+    await t.put('p', ARCHIVED);
+    assert.equal((await t.expire({})).expired.values, 3);
+    await t.ok('post', '/api/v1/restore', { start: '2025-01-05', end: '2025-01-06' });
+    t.skipDays(6);
+    assert.equal((await t.expire({})).waitingDays.restored, 1);
+    assert.deepEqual(await t.column(), [4, 5, 9]);
+  });
+
   it('takes many small days out and back in few log entries, around a file that is lost', async () => {
     const t = await start();
     const days = Array.from({ length: 150 }, (_, n) => [new Date(Date.UTC(2020, 0, 1 + n)).toISOString(), n]);

@@ -86,6 +86,16 @@ describe('expiry by a clock that jumps', () => {
     assert.deepEqual(await t.run(0), [27, 1]);
   });
 
+  it('does not spare for years a day that was written to while the clock was ahead', async () => {
+    const t = await setUp();
+    t.time.system += 3650 * DAY;
+    const db = await t.engine.database('default');
+    await db.write(batchOf([{ measurement: 'm', tags: {}, time: START - 40 * DAY, fields: { age: 40 } }]));
+    assert.deepEqual(await t.run(0), [40, 29, 27, 1]);
+    t.time.system -= 3650 * DAY;
+    assert.deepEqual(await t.run(2), [27, 1]);
+  });
+
   it('holds back a pass that an operator asks for too, and says so', async () => {
     const t = await setUp();
     t.time.system += 3650 * DAY;

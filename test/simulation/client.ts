@@ -158,9 +158,11 @@ export class Client {
   async pass() {
     const { random, clock } = this.world;
     const report = emptyReport();
+    const grace = random.pick([0, 0, 0, DAY]);
     const options = {
       now: clock(),
-      grace: random.pick([0, 0, 0, DAY]),
+      grace,
+      hold: 7 * grace,
       eager: random.chance(0.8),
       folder: this.folder,
       views: [TRAIL],

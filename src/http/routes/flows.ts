@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Services } from '../../app/services.ts';
 import type { Flow } from '../../flows/flow.ts';
-import { NotFoundError, quote } from '../../model/errors.ts';
+import { InputError, NotFoundError, quote } from '../../model/errors.ts';
 import { LIMITS } from '../../model/limits.ts';
 import { JsonQuery } from '../../query/json-query.ts';
 import { choices } from '../../query/lookup.ts';
@@ -12,7 +12,7 @@ const InDatabase = z.object({ db: z.string().optional() });
 
 const FlowBody = z.object({
   db: z.string().optional(),
-  query: JsonQuery,
+  query: JsonQuery.extend({ db: z.string().optional() }),
   into: z.string().describe('The measurement that takes the rows.'),
   intoDb: z.string().optional().describe('Another database for them.'),
   passThrough: z.array(z.string()).max(LIMITS.fieldsPerSeries).default([]),
@@ -67,7 +67,14 @@ export function flowsRoutes({ flows }: Services): Route[] {
       query: InDatabase,
       body: FlowBody,
       async handle(call) {
-        const { db: name = call.query.db ?? DEFAULT_DATABASE, intoDb = name, into, query, passThrough } = call.body;
+        const { db: inQuery, ...query } = call.body.query;
+        const named = [call.body.db, inQuery, call.query.db].filter((one) => one !== undefined);
+        const [name = DEFAULT_DATABASE, other] = new Set(named);
+        if (other !== undefined) {
+          const cause = `"db" is both ${quote(name)} and ${quote(other)}`;
+          throw new InputError('bad_parameter', `${cause}. Give one, and name the database written to as "intoDb".`);
+        }
+        const { intoDb = name, into, passThrough } = call.body;
         call.authorize('admin', intoDb);
         const db = await call.database(name, { create: true });
         const target = await call.database(intoDb, { create: true });

@@ -27,3 +27,15 @@ export function decodeRecord(record: Buffer | undefined): Stored | undefined {
   }
   return { bytes: record.subarray(start), version: String(record.readUIntBE(1, versionBytes)) };
 }
+
+/**
+ * `day::1.7::2016-08-25` is kept as `1.7::day::2016-08-25`. A series' documents then lie together, so a fold writes one
+ * stretch of keys at a time, and LevelDB has little to merge.
+ */
+export function levelKey(key: string): string {
+  const first = key.indexOf('::');
+  if (first < 0) return key;
+  const second = key.indexOf('::', first + 2);
+  const end = second < 0 ? key.length : second;
+  return `${key.slice(first + 2, end)}::${key.slice(0, first)}${key.slice(end)}`;
+}

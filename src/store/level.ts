@@ -1,7 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 import { UnavailableError, VarveError } from '../model/errors.ts';
 import { checkRoomToReopen, diskError, type Level, lockFolder, openLevel } from './level-folder.ts';
-import { decodeRecord, encodeRecord } from './level-record.ts';
+import { decodeRecord, encodeRecord, levelKey } from './level-record.ts';
 import type { Store, Stored, WriteOptions } from './store.ts';
 
 /** These two sort before and after every document's key. The first holds the `Ledger`. */
@@ -82,7 +82,7 @@ export class LevelStore implements Store {
   async getMany(keys: readonly string[]): Promise<(Stored | undefined)[]> {
     if (this.#level.status !== 'open' && !this.#closing) await this.#recover();
     try {
-      return (await this.#level.getMany([...keys])).map(decodeRecord);
+      return (await this.#level.getMany(keys.map(levelKey))).map(decodeRecord);
     } catch (error) {
       throw diskError('read', this.#directory, error);
     }
@@ -116,7 +116,7 @@ export class LevelStore implements Store {
 
   readonly #read = (key: string): Stored | undefined => {
     try {
-      return decodeRecord(this.#level.getSync(key));
+      return decodeRecord(this.#level.getSync(levelKey(key)));
     } catch (error) {
       throw diskError('read', this.#directory, error);
     }
@@ -162,8 +162,8 @@ export class LevelStore implements Store {
     try {
       const batch = this.#level.batch().put(FIRST_KEY, Buffer.from(JSON.stringify(this.#ledger)));
       for (const [key, record] of records) {
-        if (record) batch.put(key, record);
-        else batch.del(key);
+        if (record) batch.put(levelKey(key), record);
+        else batch.del(levelKey(key));
       }
       await batch.write({ sync: true });
     } catch (error) {

@@ -17,7 +17,8 @@ const NO_DETAILS: SeriesDetails = { measurement: '', tags: {}, fields: [], types
 export async function runFoldJob(job: FoldJob, store: Store, views: readonly View[]): Promise<FoldOutcome> {
   const calendar = new Calendar(Zone.named(job.zone));
   try {
-    await mapInLanes(job.series, SERIES_LANES, (id) => {
+    // In the order of their keys, which a sorted store takes in most cheaply.
+    await mapInLanes(job.series.map(String).toSorted().map(Number), SERIES_LANES, (id) => {
       const details = job.details.get(id);
       const series = { ...(details ?? NO_DETAILS), database: job.database, id };
       return foldSeries({ job, store, calendar, series, views: details ? viewsOf(views, details.measurement) : [] });

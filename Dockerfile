@@ -1,4 +1,4 @@
-FROM node:22-slim AS build
+FROM node:26-slim AS build
 WORKDIR /app
 COPY package.json package-lock.json ./
 # The native addons come prebuilt, and the project's own build needs the sources first.
@@ -6,7 +6,7 @@ RUN npm ci --ignore-scripts
 COPY . .
 RUN npm run build && npm prune --omit=dev --ignore-scripts
 
-FROM node:22-slim
+FROM node:26-slim
 ENV NODE_ENV=production VARVE_DATA=/data VARVE_HOST=0.0.0.0 VARVE_PORT=9000
 WORKDIR /app
 COPY --from=build /app/package.json ./

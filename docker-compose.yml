@@ -31,7 +31,7 @@ services:
       - couchbase:/opt/couchbase/var
 
   setup:
-    image: node:22-slim
+    image: node:26-slim
     user: node
     command: node /scripts/couchbase-setup.ts http://couchbase:8091
     environment:

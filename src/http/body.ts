@@ -72,7 +72,10 @@ export class Bodies {
     if (length > CHUNK_BYTES && length <= REUSED_BYTES) holder.lent = this.lend();
     return new Promise((resolve, reject) => {
       const chunks: Buffer[] = [];
-      const finish = (): void => resolve(holder.lent?.subarray(0, length) ?? (chunks.length === 1 ? chunks.pop()! : Buffer.concat(chunks.splice(0))));
+      const finish = (): void =>
+        resolve(
+          holder.lent?.subarray(0, length) ?? (chunks.length === 1 ? chunks.pop()! : Buffer.concat(chunks.splice(0))),
+        );
       const take = (chunk: Buffer): void => {
         if (holder.lent) holder.lent.set(chunk, holder.heldBytes);
         else chunks.push(chunk);

@@ -1,10 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { createReadStream, createWriteStream } from 'node:fs';
-import { mkdir, open, readdir, rename, rm, stat } from 'node:fs/promises';
+import { mkdir, readdir, rename, rm, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { pipeline as pipeWithCallback } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { createGunzip, createGzip } from 'node:zlib';
+import { syncFolder } from '../store/sync-folder.ts';
 
 /** Where archive files lie. Names are relative, with `/` between folders. */
 export interface ArchiveFolder {
@@ -18,11 +19,6 @@ export interface ArchiveFolder {
 const PARTIAL = /^\.[\da-f-]{36}\.partial$/;
 /** No writer leaves its file untouched for this long, unless it has crashed. */
 const ABANDONED_MS = 3_600_000;
-
-async function syncFolder(path: string): Promise<void> {
-  const folder = await open(path);
-  await folder.sync().finally(() => folder.close());
-}
 
 /** Gzipped files on disk. */
 export class DiskFolder implements ArchiveFolder {

@@ -6,6 +6,7 @@ import { FORMAT } from '../../src/documents/envelope.ts';
 import { DATABASES_KEY } from '../../src/documents/keys.ts';
 import { messageOf, UnavailableError } from '../../src/model/errors.ts';
 import { type Level, openLevel } from '../../src/store/level-folder.ts';
+import { levelKey } from '../../src/store/level-record.ts';
 import { openStore } from '../../src/store/open.ts';
 import { removeFolder, scratchFolder, startTestService, type TestService } from '../support/service.ts';
 
@@ -124,14 +125,14 @@ describe('faults of the embedded store', () => {
         const level = await openLevel(path.join(dataDir, 'store'));
         return work(level).finally(() => level.close());
       }
-      const documents = await inLevel((level) => level.iterator({ gt: 'a', lt: 'z' }).all());
+      const documents = await inLevel((level) => level.iterator({ gt: '0', lt: 'z' }).all());
       assert.ok(documents.length > 8);
       for (const [key, bytes] of documents) {
         await putBack();
         await inLevel((level) => harm(level, key, bytes));
         const outcome = await run(async (service) => (await ask(service)).text).catch(messageOf);
         assert.match(outcome, /is damaged/, key);
-        if (what !== 'is lost') assert.ok(outcome.includes(key), outcome);
+        if (what !== 'is lost') assert.ok(outcome.includes(levelKey(key)), outcome);
       }
     });
   }

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { layOut, NODE_WIDTH } from '../../src/dashboard/flows/layout.ts';
 
 const place = (n: number) => ({ database: 'default', measurement: `m${n}` });
@@ -14,7 +14,7 @@ describe('the layout of the flow graph', () => {
     { minLength: 1, maxLength: 10 },
   );
 
-  it('points every edge down, and keeps nodes apart and inside', () => {
+  it('points every edge down, and keeps nodes apart and inside', async () => {
     const property = fc.property(workers, (all) => {
       const { nodes, edges, width, height } = layOut(all);
       assert.equal(edges.length, all.flatMap(({ inputs, outputs }) => [...inputs, ...outputs]).length);
@@ -25,6 +25,6 @@ describe('the layout of the flow graph', () => {
         assert.equal(atItsPlace.length, 1);
       }
     });
-    fc.assert(property, { seed: 1, numRuns: 300 });
+    await fc.assert(property, { seed: 1, numRuns: 300 });
   });
 });

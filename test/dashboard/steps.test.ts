@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { floorTo, parseTime, stepFor, STEPS, ticksOf, wholeBuckets } from '../../src/dashboard/steps.ts';
 import { parseDuration } from '../../src/time/duration.ts';
 import { gridOf } from '../../src/time/grid.ts';
@@ -18,21 +18,21 @@ describe("the dashboard's steps of time", () => {
   );
   const steps = fc.constantFrom(...STEPS);
 
-  it("starts buckets where the service's start", () => {
+  it("starts buckets where the service's start", async () => {
     const property = fc.property(times, steps, zones, (time, step, zone) => {
       const grid = gridOf(parseDuration(step.text), Zone.named(zone));
       assert.equal(floorTo(time, step, zone) * 1000, grid.floor(time * 1000));
     });
-    fc.assert(property, { seed: 1, numRuns: 3000 });
+    await fc.assert(property, { seed: 1, numRuns: 3000 });
   });
 
-  it('widens a range to whole buckets, and never narrows it', () => {
+  it('widens a range to whole buckets, and never narrows it', async () => {
     const property = fc.property(times, steps, zones, (end, step, zone) => {
       const whole = wholeBuckets({ start: end - 1000, end }, step, zone);
       assert.ok(whole.start <= end - 1000 && whole.end >= end);
       assert.equal(floorTo(whole.end, step, zone), whole.end);
     });
-    fc.assert(property, { seed: 1, numRuns: 3000 });
+    await fc.assert(property, { seed: 1, numRuns: 3000 });
   });
 
   it('gives the repeated hour a tick of its own', () => {

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { ByteReader, ByteWriter } from '../../src/documents/packing/bytes.ts';
 import { packNumbers, unpackNumbers } from '../../src/documents/packing/numbers.ts';
 import { packTexts, unpackTexts } from '../../src/documents/packing/texts.ts';
@@ -84,7 +84,7 @@ function entropyBytes(values) {
 }
 
 describe('packed bytes', () => {
-  it('reads back what was written', () => {
+  it('reads back what was written', async () => {
     const signed = fc.oneof(fc.maxSafeInteger(), fc.integer(), fc.constantFrom(2 ** 53, -(2 ** 53), 63, 64, -64, -65));
     const text = fc.string({ unit: fc.nat(0xffff).map((code) => String.fromCharCode(code)) });
     const property = fc.property(fc.array(fc.tuple(signed, fc.double(), text)), (items) => {
@@ -102,7 +102,7 @@ describe('packed bytes', () => {
       }
       assert.throws(() => reader.u8(), RangeError);
     });
-    fc.assert(property, RUNS);
+    await fc.assert(property, RUNS);
   });
 
   it('refuses a varint that would not come back', () => {
@@ -111,19 +111,19 @@ describe('packed bytes', () => {
 });
 
 describe('packed numbers', () => {
-  it('keeps every bit of measurements', () => {
-    fc.assert(
+  it('keeps every bit of measurements', async () => {
+    await fc.assert(
       fc.property(columns, (values) => void roundTrip(values)),
       { ...RUNS, numRuns: 6000 },
     );
   });
 
-  it('keeps every bit of any pattern, NaNs too', () => {
+  it('keeps every bit of any pattern, NaNs too', async () => {
     const pattern = fc.oneof(fc.bigInt(0n, 2n ** 64n - 1n), fc.constantFrom(0n, 1n, 1n << 63n, 0x7ff0000000000001n));
     const property = fc.property(fc.array(pattern, { maxLength: 80 }), (patterns) => {
       roundTrip(new Float64Array(BigUint64Array.from(patterns).buffer));
     });
-    fc.assert(property, RUNS);
+    await fc.assert(property, RUNS);
   });
 
   it('packs a million values', () => {
@@ -161,15 +161,15 @@ describe('packed numbers', () => {
 });
 
 describe('packed times', () => {
-  it('keeps every bit, whatever the column', () => {
+  it('keeps every bit, whatever the column', async () => {
     const property = fc.property(columns, (values) => {
       timesRoundTrip(values);
       timesRoundTrip([...new Set(values.map(Math.round).toSorted())]);
     });
-    fc.assert(property, RUNS);
+    await fc.assert(property, RUNS);
   });
 
-  it('keeps times around any clock', () => {
+  it('keeps times around any clock', async () => {
     const clocks = fc.tuple(fc.nat(), fc.integer({ min: -9e15, max: 8e15 }), fc.nat(40), fc.nat(40), fc.nat(300));
     const property = fc.property(clocks, ([seed, first, periodBits, jitterBits, length]) => {
       const random = new Random(seed);
@@ -178,7 +178,7 @@ describe('packed times', () => {
         Array.from({ length }, (_, n) => first + n * period + Math.floor(random.next() * 2 ** jitterBits)),
       );
     });
-    fc.assert(property, RUNS);
+    await fc.assert(property, RUNS);
   });
 
   const minutes = Array.from({ length: 4000 }, (_, n) => START + n * 60e6);
@@ -205,9 +205,9 @@ describe('packed texts', () => {
     return writer.length;
   }
 
-  it('keeps any text, lone surrogates too', () => {
+  it('keeps any text, lone surrogates too', async () => {
     const text = fc.oneof(fc.string({ unit: 'binary' }), fc.constantFrom('', 'on', '\ud800', 'a\udc00', '\ufeffÿ'));
-    fc.assert(
+    await fc.assert(
       fc.property(fc.array(text, { size: 'medium' }), (texts) => void textsRoundTrip(texts)),
       RUNS,
     );

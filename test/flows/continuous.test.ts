@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { useService } from './support.ts';
 
 const create = (select, name = 'cq') =>
@@ -60,7 +60,7 @@ describe('continuous queries', () => {
       minute: fc.integer({ min: 3, max: 20 }),
       value: fc.nat(12),
     });
-    for (const [round, { id, field, minute, value }] of fc.sample(step, { seed: 3, numRuns: 40 }).entries()) {
+    for (const [round, { id, field, minute, value }] of (await fc.sample(step, { seed: 3, numRuns: 40 })).entries()) {
       if (value > 9) await run(`DELETE FROM m WHERE id = '${id}' AND time >= ${minute}m AND time < ${minute + 4}m`);
       else await t.write(`m,id=${id} ${field}=${value} ${minute * 60}`);
       for (const [n, shape] of shapes.entries()) {

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { batchOf } from '../../src/model/batch.ts';
 import { seriesName } from '../../src/model/series-key.ts';
 import { putDevices } from '../../src/query/devices.ts';
@@ -159,7 +159,7 @@ describe('flows, after any order of writes, deletes, renames and crashes', () =>
   it('hold what their queries give when run afresh', async function () {
     const numRuns = Number(process.env.VARVE_FLOW_RUNS ?? 25);
     this.timeout(60_000 + 2000 * numRuns);
-    await fc.assert(fc.asyncProperty(fc.array(step, { minLength: 4, maxLength: 24, size: 'max' }), simulate), {
+    await fc.assert(fc.property(fc.array(step, { minLength: 4, maxLength: 24, size: 'max' }), simulate), {
       seed: 8,
       numRuns,
       endOnFailure: true,

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { parseJsonPoints } from '../../src/formats/json-points.ts';
 import { batchOf, pointsOf } from '../../src/model/batch.ts';
 import { UTC } from '../../src/time/zone.ts';
@@ -10,7 +10,7 @@ const read = (body) => JSON.parse(JSON.stringify([...pointsOf(parse(JSON.stringi
 const good = { measurement: 'dax', fields: { l: 1 } };
 
 describe('JSON points', () => {
-  it('gives the points that were sent', () => {
+  it('gives the points that were sent', async () => {
     const name = fc.constantFrom('a', 'b', '1:a', 'a,b', '7', '__proto__', 'constructor');
     const record = (value, minLength) =>
       fc.array(fc.tuple(name, value), { minLength, maxLength: 3 }).map(Object.fromEntries);
@@ -21,7 +21,7 @@ describe('JSON points', () => {
       const expected = batchOf(JSON.parse(text).map((item) => ({ ...item, time: item.time * 1000 })));
       assert.deepEqual([...pointsOf(parse(text))], [...pointsOf(expected)]);
     });
-    fc.assert(property, { seed: 5, numRuns: 1000 });
+    await fc.assert(property, { seed: 5, numRuns: 1000 });
   });
 
   it('takes one object, leaves out what is null, and reads tags as text', () => {

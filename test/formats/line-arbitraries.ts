@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { checkedSeriesName, checkedShape } from '../../src/model/batch.ts';
 
 function passes(check) {

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { lineFormatter } from '../../src/formats/line-protocol/format.ts';
 import { parseLines, parseSeriesKey, wholeLinesLength } from '../../src/formats/line-protocol/parse.ts';
 import { pointsOf } from '../../src/model/batch.ts';
@@ -61,14 +61,14 @@ const bodies = fc
   );
 
 describe('parsing line protocol', () => {
-  it('agrees with a naive parser on good and damaged bodies', () => {
+  it('agrees with a naive parser on good and damaged bodies', async () => {
     const property = fc.property(bodies, choice('ns|ns|ns|us|ms|s|m|h'), (text, precision) => {
       assert.deepEqual(described(parse(text, precision)), naiveParse(text, { precision, now: NOW }));
     });
-    fc.assert(property, { ...RUNS, numRuns: 12_000 });
+    await fc.assert(property, { ...RUNS, numRuns: 12_000 });
   });
 
-  it('takes any bytes, and gives a reason for each bad line', () => {
+  it('takes any bytes, and gives a reason for each bad line', async () => {
     const property = fc.property(bodies, fc.array(fc.tuple(fc.nat(), fc.nat(255))), (text, changes) => {
       const bytes = Buffer.from(text);
       for (const [place, byte] of changes) bytes[place % bytes.length] = byte;
@@ -76,10 +76,10 @@ describe('parsing line protocol', () => {
       assert.ok(parsed.errors.every(({ reason }) => reason !== ''));
       assert.deepEqual([...pointsOf(parsed.batch)], read(linesOfBatch(parsed.batch)));
     });
-    fc.assert(property, RUNS);
+    await fc.assert(property, RUNS);
   });
 
-  it('rounds numbers correctly', () => {
+  it('rounds numbers correctly', async () => {
     const halfway = fc.bigInt(2n ** 52n, 2n ** 53n - 1n).map((whole) => `${whole}.5`);
     const decimal = fc
       .tuple(fc.bigInt(-(10n ** 24n), 10n ** 24n), fc.integer({ min: 2, max: 25 }), fc.nat(24), fc.nat(8))
@@ -93,7 +93,7 @@ describe('parsing line protocol', () => {
       const values = read(numbers.map((number) => `m v=${number}\n`).join('')).map(({ fields }) => fields.v);
       assert.deepEqual(values, numbers.map(Number));
     });
-    fc.assert(property, RUNS);
+    await fc.assert(property, RUNS);
   });
 
   const refusals = [
@@ -190,7 +190,7 @@ describe('parsing line protocol', () => {
     assert.equal(first[0].series, first[2].series);
   });
 
-  it('reads the same when a stream is cut at whole lines', () => {
+  it('reads the same when a stream is cut at whole lines', async () => {
     const property = fc.property(bodies, fc.nat(), (text, place) => {
       const bytes = Buffer.from(text);
       const length = wholeLinesLength(bytes.subarray(0, place % (bytes.length + 1)));
@@ -201,7 +201,7 @@ describe('parsing line protocol', () => {
       );
       assert.equal(parse(parts[0], 'us').errorCount + parse(parts[1], 'us').errorCount, parse(bytes, 'us').errorCount);
     });
-    fc.assert(property, RUNS);
+    await fc.assert(property, RUNS);
     assert.equal(wholeLinesLength(Buffer.from('m v="a\nb"\nm v="c\nd')), 10);
   });
 });
@@ -212,19 +212,19 @@ describe('writing line protocol', () => {
     assert.equal(line(-1, -0) + line(1_736_066_400_000_000, 30), 'm v=-0 -1000\nm v=30 1736066400000000000\n');
   });
 
-  it('writes what reads back bit for bit', () => {
+  it('writes what reads back bit for bit', async () => {
     const property = fc.property(seriesNames, fieldNames, typedValues, times, (series, name, [type, value], time) => {
       const { batch } = parse(lineFormatter(series, name, type)(time, value));
       assert.deepEqual(batch.layouts, [{ series, shape: { fields: [name], types: [type] } }]);
       assert.deepEqual([batch.rows[0], type === 'string' ? batch.texts[0] : batch.rows[2]], [time, value]);
     });
-    fc.assert(property, RUNS);
+    await fc.assert(property, RUNS);
   });
 });
 
 describe('series keys', () => {
-  it('read back as the series that they name', () => {
-    fc.assert(
+  it('read back as the series that they name', async () => {
+    await fc.assert(
       fc.property(seriesNames, (series) => assert.deepEqual(parseSeriesKey(series.key), series)),
       RUNS,
     );

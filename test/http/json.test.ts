@@ -1,16 +1,16 @@
 import assert from 'node:assert/strict';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { parseJson, stringifyJson } from '../../src/http/json.ts';
 
 const parse = (text: string, maxItems?: number) => parseJson(Buffer.from(text), maxItems);
 
 describe('JSON bodies and replies', () => {
-  it('bring any value back as it was', () => {
+  it('bring any value back as it was', async () => {
     const doubles = fc.array(fc.double({ noNaN: true, noDefaultInfinity: true }));
     const property = fc.property(fc.tuple(fc.jsonValue({ maxDepth: 5 }), doubles), (value) => {
       assert.deepEqual(parse(stringifyJson(value)), structuredClone(value));
     });
-    fc.assert(property, { seed: 1, numRuns: 500 });
+    await fc.assert(property, { seed: 1, numRuns: 500 });
   });
 
   it('keep the sign of zero', () => assert.equal(stringifyJson({ a: [0, -0], b: '-0' }), '{"a":[0,-0.0],"b":"-0"}'));

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { numberText } from '../../src/formats/results-number.ts';
 import { NUMBER_BYTES, writeNumber } from '../../src/influxql/reply/digits.ts';
 import { Random } from '../support/random.ts';
@@ -23,8 +23,11 @@ function checkAround(value: number) {
 }
 
 describe('printing numbers straight into bytes', () => {
-  it('gives the text that JavaScript gives, for any double', () => {
-    fc.assert(fc.property(fc.double({ noNaN: true, noDefaultInfinity: true }), check), { seed: 1, numRuns: 5000 });
+  it('gives the text that JavaScript gives, for any double', async () => {
+    await fc.assert(fc.property(fc.double({ noNaN: true, noDefaultInfinity: true }), check), {
+      seed: 1,
+      numRuns: 5000,
+    });
     [0, -0, Number.MAX_SAFE_INTEGER, -Number.MAX_VALUE, -1.2345678901234567e-6].forEach(check);
   });
 

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { randomBytes, randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import type { Store } from '../../src/store/store.ts';
 
 export async function textOf(store: Store, key: string) {
@@ -98,7 +98,7 @@ export function storeContract(open: () => Promise<Store>): void {
 
     it('follows a model, and never repeats a version', async () => {
       const step = fc.tuple(fc.constantFrom('insert', 'replace', 'remove'), fc.constantFrom('a', 'b'), fc.nat(2));
-      const property = fc.asyncProperty(fc.array(step, { minLength: 20, maxLength: 30 }), async (steps) => {
+      const property = fc.property(fc.array(step, { minLength: 20, maxLength: 30 }), async (steps) => {
         const name = `contract::${randomUUID()}`;
         const versions: string[] = [];
         let text: string | undefined;

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { lineFormatter } from '../../src/formats/line-protocol/format.ts';
 import { parseLines } from '../../src/formats/line-protocol/parse.ts';
 import { seriesName } from '../../src/model/series-key.ts';
@@ -34,7 +34,7 @@ describe('line protocol in a real InfluxDB', () => {
   it('reads what Varve writes as the same points', async () => {
     // InfluxDB can lose track of where a line ends after a tag with a backslash before a space.
     const usable = seriesNames.filter(({ key }) => !key.includes('\\\\ '));
-    const samples = fc.sample(fc.tuple(usable, fieldNames, typedValues), { seed: 3, numRuns: 400 });
+    const samples = await fc.sample(fc.tuple(usable, fieldNames, typedValues), { seed: 3, numRuns: 400 });
     const lines = [];
     const expected = samples.map(([drawn, field, [type, value]], n) => {
       // InfluxDB unescapes a measurement twice, so it cannot query one that holds a backslash.

@@ -3,6 +3,7 @@ import { type FileHandle, mkdir, open, readdir, readFile, rm } from 'node:fs/pro
 import path from 'node:path';
 import { crc32 } from 'node:zlib';
 import { DamagedError, messageOf, UnavailableError } from '../../model/errors.ts';
+import { syncFolder } from '../../store/sync-folder.ts';
 import { decodeEntry, encodeEntry, type Entry, isWholeEntry } from './entry.ts';
 import type { Log } from './log.ts';
 
@@ -40,13 +41,6 @@ function hasLaterEntry(file: Buffer, at: number, position: number): boolean {
   return false;
 }
 
-async function syncDirectory(directory: string): Promise<void> {
-  // Windows cannot open a folder, and needs no such sync.
-  if (process.platform === 'win32') return;
-  const handle = await open(directory, 'r');
-  await handle.sync().finally(() => handle.close());
-}
-
 /**
  * The log of a store with one owner: append-only files, each named by its first position. Every start and every
  * failed append begins a new file, and a file counts only up to where the next begins, so a torn tail needs no repair.
@@ -57,6 +51,7 @@ export class FileLog implements Log {
   /** The position of the last entry that is known to be whole. */
   private last = 0;
   private hasRead = false;
+  private isClosed = false;
   private queue: Promise<unknown> = Promise.resolve();
 
   private constructor(
@@ -68,7 +63,7 @@ export class FileLog implements Log {
   static async open(directory: string, warn: (message: string) => void): Promise<FileLog> {
     const created = await mkdir(directory, { recursive: true });
     for (let made = directory; created && made.length >= created.length; made = path.dirname(made)) {
-      await syncDirectory(path.dirname(made));
+      await syncFolder(path.dirname(made));
     }
     const starts = (await readdir(directory)).filter((name) => /^\d+\.log$/.test(name)).map((name) => parseInt(name));
     return new FileLog(
@@ -145,6 +140,8 @@ export class FileLog implements Log {
 
   trim(_after: number, upTo: number): Promise<void> {
     return this.inTurn(async () => {
+      // A fold may end after its database was closed or dropped, and must not open a file that no one will close.
+      if (this.isClosed) return;
       // One file always stays, if only as a name: it gives away a store that has lost its checkpoint.
       if (this.last <= upTo && this.starts.at(-1) !== upTo + 1) await this.startFile(upTo + 1);
       while (this.starts.length > 1 && this.starts[1]! <= upTo + 1) {
@@ -160,6 +157,7 @@ export class FileLog implements Log {
   }
 
   close(): Promise<void> {
+    this.isClosed = true;
     return this.inTurn(() => this.closeFile());
   }
 
@@ -174,7 +172,7 @@ export class FileLog implements Log {
     this.active = { handle: await open(this.fileOf(position), flags), size: 0, zeroedTo: 0 };
     this.starts = [...this.starts.filter((start) => start < position), position];
     this.sealed = false;
-    await syncDirectory(this.directory);
+    await syncFolder(this.directory);
   }
 
   private async closeFile(): Promise<void> {

@@ -178,12 +178,8 @@ async function run(
 /** Imports a file of any size. Nothing is written until all of it has been read and found good. */
 export async function importFile(upload: Readable, options: ImportOptions, to: Destination): Promise<ImportReport> {
   const tags = addedTags(options.add_tags);
-  const scratch = new ScratchFiles();
-  try {
-    const source = await Source.save(upload, await scratch.open(), options.encoding);
-    const stage = new Stage(await scratch.open(), options.measurement, tags);
-    return await inTurn(() => run(source, stage, scratch, options, to));
-  } finally {
-    await scratch.close();
-  }
+  await using scratch = new ScratchFiles();
+  const source = await Source.save(upload, await scratch.open(), options.encoding);
+  const stage = new Stage(await scratch.open(), options.measurement, tags);
+  return await inTurn(() => run(source, stage, scratch, options, to));
 }

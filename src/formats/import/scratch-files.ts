@@ -15,7 +15,7 @@ export class ScratchFiles {
     return file;
   }
 
-  async close(): Promise<void> {
+  async [Symbol.asyncDispose](): Promise<void> {
     await Promise.all(this.files.map((file) => file.close()));
   }
 }

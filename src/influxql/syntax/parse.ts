@@ -41,7 +41,7 @@ class Grammar extends SelectGrammar {
   }
 
   /** An alternative that starts with some keywords. */
-  private after<Result>(index: number, keywords: TokenType[], rest: () => Result): IOrAlt<Result> {
+  private after<const Result>(index: number, keywords: TokenType[], rest: () => Result): IOrAlt<Result> {
     return {
       ALT: () => {
         this.words(index, ...keywords);
@@ -72,7 +72,7 @@ class Grammar extends SelectGrammar {
   private readonly policyOptions = this.RULE('policyOptions', (): PolicyOptions => {
     const options: PolicyOptions = {};
     this.AT_LEAST_ONE(() =>
-      this.OR<unknown>([
+      this.OR([
         this.after(0, [K.DURATION], () => (options.duration = this.SUBRULE(this.duration))),
         this.after(1, [K.REPLICATION], () => (options.replication = this.SUBRULE(this.count))),
         this.after(2, [K.SHARD, K.DURATION], () => (options.shardDuration = this.SUBRULE1(this.duration))),
@@ -104,7 +104,7 @@ class Grammar extends SelectGrammar {
 
   private readonly create = this.RULE('create', (): Statement => {
     const { startOffset } = this.CONSUME(K.CREATE);
-    return this.OR<Statement>([
+    return this.OR([
       this.after(0, [K.DATABASE], () => ({
         kind: 'create database',
         name: this.SUBRULE(this.identifier),
@@ -112,7 +112,7 @@ class Grammar extends SelectGrammar {
       })),
       {
         ALT: () => ({
-          kind: 'create policy',
+          kind: 'create policy' as const,
           ...this.SUBRULE(this.policy),
           options: this.SUBRULE1(this.policyOptions),
         }),
@@ -145,7 +145,7 @@ class Grammar extends SelectGrammar {
 
   private readonly drop = this.RULE('drop', (): Statement => {
     this.CONSUME(K.DROP);
-    return this.OR<Statement>([
+    return this.OR([
       this.after(0, [K.DATABASE], () => ({ kind: 'drop database', name: this.SUBRULE(this.identifier) })),
       this.after(0, [K.SERIES], () => ({ kind: 'drop series', ...this.SUBRULE(this.removed) })),
       this.after(0, [K.MEASUREMENT], () => ({
@@ -155,7 +155,7 @@ class Grammar extends SelectGrammar {
         ],
         where: undefined,
       })),
-      { ALT: () => ({ kind: 'drop policy', ...this.SUBRULE(this.policy) }) },
+      { ALT: () => ({ kind: 'drop policy' as const, ...this.SUBRULE(this.policy) }) },
       { ALT: () => ({ kind: 'drop continuous query', ...this.SUBRULE(this.continuousQuery) }) },
     ]);
   });
@@ -163,7 +163,7 @@ class Grammar extends SelectGrammar {
   private readonly withKey = this.RULE('withKey', (): ShowSchema['keys'] => {
     this.words(0, K.WITH, K.KEY);
     const negated = this.RECORDING_PHASE ? false : /^[!<]/.test(this.LA(1).image);
-    const among = this.OR<NonNullable<ShowSchema['keys']>['among']>([
+    const among = this.OR([
       this.after(0, [K.IN, T.Open], () => {
         const names = this.list(0, this.identifier);
         this.CONSUME(T.Close);
@@ -235,7 +235,7 @@ class Grammar extends SelectGrammar {
 
   private readonly show = this.RULE('show', (): Statement => {
     this.CONSUME(K.SHOW);
-    return this.OR<Statement>([
+    return this.OR([
       this.after(0, [K.CONTINUOUS, K.QUERIES], () => ({ kind: 'show continuous queries' })),
       this.after(0, [K.DATABASES], () => ({ kind: 'show databases' })),
       this.after(0, [K.RETENTION, K.POLICIES], () => ({

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { BatchBuilder, checkedSeriesName, type FieldType } from '../../../src/model/batch.ts';
 import { ALL_TIME, MAX_TIME, MIN_TIME } from '../../../src/model/range.ts';
 import { useImports } from '../../support/transfer.ts';
@@ -61,9 +61,9 @@ describe('exporting', () => {
   });
 
   it('imports back to the same series, types, times and bits', async () => {
-    for (const [run, points] of fc
-      .sample(fc.array(point, { minLength: 1, maxLength: 30 }), { seed: 3, numRuns: 25 })
-      .entries()) {
+    for (const [run, points] of (
+      await fc.sample(fc.array(point, { minLength: 1, maxLength: 30 }), { seed: 3, numRuns: 25 })
+    ).entries()) {
       const builder = new BatchBuilder();
       for (const { measurement, tags, time, fields, values: byType } of points) {
         // One name has another type in each measurement.

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { plainNumber } from '../../../src/formats/import/table/cells.ts';
 import { useImports } from '../../support/transfer.ts';
 
@@ -29,9 +29,9 @@ describe('importing values', () => {
   for (const [cells, values] of cases)
     it(cells.join(' | '), async () => assert.deepEqual(await valuesOf(cells), values));
 
-  it('reads plain decimals to the same bits as Number', () => {
+  it('reads plain decimals to the same bits as Number', async () => {
     const texts = fc.stringMatching(/^-?\d{1,18}\.\d{1,24}$/);
-    fc.assert(
+    await fc.assert(
       fc.property(texts, (text) => Object.is(plainNumber(text, '.'), Number(text))),
       { seed: 1, numRuns: 3000 },
     );
@@ -92,9 +92,9 @@ describe('importing values', () => {
     });
 
     it('counts overwrites in shuffled rows as a set would', async () => {
-      const keys = fc
-        .sample(fc.tuple(fc.nat(2000), fc.nat(3)), { seed: 2, numRuns: 5000 })
-        .map(([t, k]) => `${1.7e9 + t},k${k}`);
+      const keys = (await fc.sample(fc.tuple(fc.nat(2000), fc.nat(3)), { seed: 2, numRuns: 5000 })).map(
+        ([t, k]) => `${1.7e9 + t},k${k}`,
+      );
       const { report, points } = await load(`time,k,v\n${keys.map((key, n) => `${key},${n}`).join('\n')}`, {
         tags: 'k',
       });

@@ -1,6 +1,6 @@
 import { floats } from '../model/column.ts';
 import type { Cell } from '../rollup/run-view.ts';
-import type { Summaries } from '../rollup/summaries.ts';
+import { Stat, type Summaries } from '../rollup/summaries.ts';
 import { type Period, SCALES } from '../time/calendar.ts';
 import { MS } from '../time/units.ts';
 import { readDeflatedJson, writeDeflatedJson } from './envelope.ts';
@@ -8,7 +8,8 @@ import { skipSection, writeSection } from './packed-run.ts';
 import { ByteReader, type ByteWriter } from './packing/bytes.ts';
 import { packNumbers, unpackNumbers } from './packing/numbers.ts';
 import { packTexts, unpackTexts } from './packing/texts.ts';
-import { readStatColumn, readTextPairs, STORED_STATS, summariesFrom } from './stat-columns.ts';
+import { SHORT_FORMS, type ShortForm } from './short-forms.ts';
+import { readStatColumn, readTextPairs, STORED_STATS, type StoredStat, summariesFrom } from './stat-columns.ts';
 import { EMPTY_TABLE, type Table } from './table.ts';
 
 const HAS_STATS = 1;
@@ -47,8 +48,7 @@ export function readPeriods(reader: ByteReader): Period[] {
   return periods;
 }
 
-function writeStat(writer: ByteWriter, column: Float64Array): void {
-  if (column.length > MAX_PLAIN_ROWS) return packNumbers(writer, column);
+function writePlain(writer: ByteWriter, column: Float64Array): void {
   for (let row = 0; row < column.length; row++) {
     const value = column[row]!;
     const isSmallWhole = Number.isInteger(value) && value < 2 ** 48 && (value > 0 || Object.is(value, 0));
@@ -57,14 +57,41 @@ function writeStat(writer: ByteWriter, column: Float64Array): void {
   }
 }
 
-function readStat(reader: ByteReader, column: Float64Array): Float64Array {
-  if (column.length > MAX_PLAIN_ROWS) {
-    unpackNumbers(reader, column);
-  } else {
-    for (let row = 0; row < column.length; row++) {
-      const whole = reader.varint();
-      column[row] = whole === 0 ? reader.float64() : whole - 1;
-    }
+function readPlain(reader: ByteReader, column: Float64Array): Float64Array {
+  for (let row = 0; row < column.length; row++) {
+    const whole = reader.varint();
+    column[row] = whole === 0 ? reader.float64() : whole - 1;
+  }
+  return column;
+}
+
+/** The column in a short form, if every value comes back from it bit for bit. Rows that count nothing stay 0. */
+function shortened(column: Float64Array, form: ShortForm, stats: Summaries): Float64Array | undefined {
+  const short = floats(column.length);
+  for (let row = 0; row < column.length; row++) {
+    if (stats.get(row, Stat.Count) === 0) continue;
+    short[row] = form.shorten(column[row]!, stats, row);
+    if (!Object.is(form.restore(short[row]!, stats, row), column[row])) return undefined;
+  }
+  return short;
+}
+
+function writeStat(writer: ByteWriter, stats: Summaries, stored: StoredStat, column: Float64Array): void {
+  readStatColumn(stats, stored, column);
+  if (column.length <= MAX_PLAIN_ROWS) return writePlain(writer, column);
+  const form = SHORT_FORMS.get(stored.stat);
+  const short = form && shortened(column, form, stats);
+  if (form) writer.u8(short ? 1 : 0);
+  packNumbers(writer, short ?? column);
+}
+
+function readStat(reader: ByteReader, soFar: Summaries, { stat }: StoredStat, column: Float64Array): Float64Array {
+  if (column.length <= MAX_PLAIN_ROWS) return readPlain(reader, column);
+  const form = SHORT_FORMS.get(stat);
+  const isShort = form && reader.u8() === 1;
+  unpackNumbers(reader, column);
+  for (let row = 0; isShort && row < column.length; row++) {
+    if (soFar.get(row, Stat.Count) > 0) column[row] = form.restore(column[row]!, soFar, row);
   }
   return column;
 }
@@ -81,7 +108,7 @@ export function writeTable(writer: ByteWriter, table: Table): void {
     writeSection(writer, (out) => {
       out.u8((stats ? HAS_STATS : 0) | (texts ? HAS_TEXTS : 0) | (medians ? HAS_MEDIANS : 0));
       if (medians) packNumbers(out, medians);
-      if (stats) for (const stored of STORED_STATS) writeStat(out, readStatColumn(stats, stored, column));
+      if (stats) for (const stored of STORED_STATS) writeStat(out, stats, stored, column);
       if (texts) packTexts(out, texts);
     });
   }
@@ -117,7 +144,7 @@ class PackedTable implements Table {
     if (!(flags & HAS_STATS)) return undefined;
     const column = floats(this.periods.length);
     if (flags & HAS_MEDIANS) unpackNumbers(reader, column);
-    const summaries = summariesFrom(this.periods, () => readStat(reader, column));
+    const summaries = summariesFrom(this.periods, (stored, soFar) => readStat(reader, soFar, stored, column));
     if (flags & HAS_TEXTS) summaries.texts = unpackTexts(reader, 2 * this.periods.length);
     return summaries;
   }

@@ -1,4 +1,4 @@
-import { clipColumn, type Column, concatColumns, EMPTY_COLUMN, floats } from '../model/column.ts';
+import { clipColumn, type Column, concatColumns, EMPTY_COLUMN, joinFloats } from '../model/column.ts';
 import { overlaps, type Range } from '../model/range.ts';
 
 /**
@@ -29,13 +29,9 @@ export function allTimes(columns: readonly Column[]): Float64Array {
   const lists = columns.map((column) => column.times).filter((times) => times.length > 0);
   const [first = EMPTY_COLUMN.times] = lists;
   if (lists.every((times) => sameTimes(times, first))) return first;
-  const all = floats(lists.reduce((sum, times) => sum + times.length, 0));
-  let count = 0;
-  for (const times of lists) {
-    all.set(times, count);
-    count += times.length;
-  }
-  return all.toSorted().filter((time, n, sorted) => n === 0 || time !== sorted[n - 1]);
+  return joinFloats(lists)
+    .toSorted()
+    .filter((time, n, sorted) => n === 0 || time !== sorted[n - 1]);
 }
 
 /** One run, or none if the columns are empty. */

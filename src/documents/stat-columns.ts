@@ -41,13 +41,13 @@ export function readTextPairs({ texts, length }: Summaries): string[] | undefine
 /** The reverse of `readStatColumn`, into a transient table; `column` is called once for each of `STORED_STATS`, in order. */
 export function summariesFrom(
   periods: readonly Period[],
-  column: (stored: StoredStat) => ArrayLike<number>,
+  column: (stored: StoredStat, soFar: Summaries) => ArrayLike<number>,
 ): Summaries {
   const summaries = Summaries.transient(periods.length);
   const { data } = summaries;
   for (const { start, end } of periods) summaries.addRow(start, end);
   for (const stored of STORED_STATS) {
-    const values = column(stored);
+    const values = column(stored, summaries);
     const { stat, isTime } = stored;
     for (let row = 0, at = 0; row < periods.length; row++, at += Stat.Width) {
       data[at + stat] = isTime ? values[row]! + data[at + Stat.Start]! : values[row]!;

@@ -5,6 +5,8 @@ import { Stat, Summaries } from '../../src/rollup/summaries.ts';
 import { DAY, MINUTE, MS } from '../../src/time/units.ts';
 import { openTestEngine } from '../support/engine.ts';
 import { MemoryStore } from '../support/memory-store.ts';
+import { Random } from '../support/random.ts';
+import { assertRow } from './model.ts';
 
 const START = Date.parse('2016-08-25T00:00Z') * 1000;
 const SECOND_DAY = { start: START + DAY, end: START + 2 * DAY };
@@ -68,6 +70,36 @@ describe("a series' documents", () => {
       ['day::1.1::2016-08-25'],
     );
     assert.ok(asked.includes('month::1.1::2016-10') && !asked.includes('month::1.1::2016-09'));
+  });
+
+  it('shrink by over a third when minute quotes expire, and give the same hours', async () => {
+    const random = new Random(1);
+    let cents = 1_000_000;
+    const quotes = Array.from({ length: 4 * 1440 }, (_, n) => [
+      START + n * MINUTE,
+      (cents += random.below(601) - 300) / 100,
+    ]);
+    // One hour is uneven, so its integrals cannot be told from its sum.
+    quotes.splice(70, 5);
+    const { store, db } = await folded(
+      batchOf(quotes.map(([time, v]) => ({ measurement: 'm', tags: {}, time, fields: { v } }))),
+    );
+    const size = () => keysOf(store).reduce((sum, key) => sum + store.documents.get(key).bytes.length, 0);
+    const before = size();
+    const range = { start: START, end: START + 4 * DAY };
+    await db.commit(() => ({
+      expiries: [{ series: [db.catalog.byKey('m')], range, level: 'raw', basis: db.checkpoint }],
+    }));
+    await db.fold();
+    assert.ok(size() < (before * 2) / 3, `${size()} of ${before} bytes`);
+    const hours = await db.read((reader) => {
+      const rows = new Summaries();
+      reader.summarize(db.catalog.byKey('m'), 'v', range, db.calendar.grids.hour, rows);
+      return rows;
+    });
+    const expected = [...Map.groupBy(quotes, ([time]) => db.calendar.grids.hour.floor(time)).values()];
+    assert.equal(hours.length, expected.length);
+    expected.forEach((hour, row) => assertRow(hours, row, hour));
   });
 
   it('all go when their database is dropped', async () => {

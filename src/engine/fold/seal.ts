@@ -1,10 +1,10 @@
 import type { Leaf, Sketch } from '../../documents/document.ts';
 import { columnsOfRuns } from '../../documents/run.ts';
+import { removeNoise } from '../../documents/short-forms.ts';
 import { decoded, periodOf, rowsOf, type Table, tableOf, type TableRow } from '../../documents/table.ts';
 import { clipColumn, type Column } from '../../model/column.ts';
 import { covers, type Range } from '../../model/range.ts';
 import { digestOf, medianOf, mergeDigests } from '../../rollup/digest.ts';
-import { Stat } from '../../rollup/summaries.ts';
 import { isFiner, type Level, LEVELS, type Period, type SummaryLevel } from '../../time/calendar.ts';
 import type { Edit } from '../log/entry.ts';
 import type { FoldContext } from './job.ts';
@@ -23,10 +23,6 @@ export function unitOf(survivor: SummaryLevel): 'day' | 'month' | 'year' {
   return survivor === 'hour' ? 'day' : survivor;
 }
 
-/** Their last digits are rounding noise, which would take more space than all the rest of an hour's summary. */
-const NOISY_STATS = [Stat.SquareSum, Stat.LinearIntegral, Stat.StepIntegral, Stat.Increase];
-const KEPT_DIGITS = 14;
-
 function sortedNumbers(column: Column, range: Range): Float64Array | undefined {
   const { values } = clipColumn(column, range);
   return values instanceof Float64Array && values.length > 0 ? values.toSorted() : undefined;
@@ -35,12 +31,8 @@ function sortedNumbers(column: Column, range: Range): Float64Array | undefined {
 function sealHours(context: FoldContext, columns: readonly Column[], hours: readonly Period[]): Table {
   const table = summarizePoints(context, columns, hours);
   const stats = columns.map((_, field) => table.stats(field));
-  for (const { data } of stats.filter((summaries) => summaries !== undefined)) {
-    for (let at = 0; at < data.length; at += Stat.Width) {
-      for (const stat of NOISY_STATS)
-        if (!Number.isInteger(data[at + stat])) data[at + stat] = Number(data[at + stat]!.toPrecision(KEPT_DIGITS));
-    }
-  }
+  for (const summaries of stats)
+    if (summaries && !summaries.texts) hours.forEach((_, row) => removeNoise(summaries, row));
   const medians = columns.map((column) => {
     if (!(column.values instanceof Float64Array) || column.values.length === 0) return undefined;
     return Float64Array.from(hours, (hour) => medianOf(sortedNumbers(column, hour) ?? Float64Array.of(0)));

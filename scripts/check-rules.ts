@@ -15,7 +15,7 @@ const scratch = mkdtempSync(path.join(tmpdir(), 'varve-rules-'));
 
 /** White space is free to differ, so that formatting does not break a patch. */
 function patched(source: string, { rule, file, find, replace }: Removal): string {
-  const words = find.split(/\s+/).map((word) => word.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&'));
+  const words = find.split(/\s+/).map((word) => RegExp.escape(word));
   const pattern = new RegExp(words.join('\\s*'), 'g');
   const count = source.match(pattern)?.length ?? 0;
   if (count !== 1) throw new Error(`The patch for rule ${rule} matches ${file} ${count} times. Bring it up to date.`);

@@ -47,7 +47,7 @@ export function bucketRows(
     if (!includes(series)) continue;
     for (let row = 0; row < data.shape.rows; row++) {
       const start = bucketOf(data.timeOf(series, row));
-      (buckets.get(start) ?? buckets.set(start, []).get(start)!).push(data.valueOf(series, row) as number);
+      buckets.getOrInsertComputed(start, () => []).push(data.valueOf(series, row) as number);
     }
   }
   return [...buckets].sort(([a], [b]) => a - b).map(([start, values]) => [start, aggregate(values)]);

@@ -74,7 +74,7 @@ function whereOf(pairs: readonly string[] = []): object {
   for (const pair of pairs) {
     const [, tag, value] = /^([^=]+)=(.*)$/s.exec(pair) ?? [];
     if (!tag) throw new InputError('usage', `The --where ${quote(pair)} is not TAG=VALUE. Write it like room=attic.`);
-    where.set(tag, [...(where.get(tag) ?? []), value!]);
+    where.getOrInsert(tag, []).push(value!);
   }
   return Object.fromEntries(where);
 }

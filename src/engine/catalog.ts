@@ -43,8 +43,8 @@ class IndexedMeasurement implements Measurement {
     if (users === 0) this.addFields(series.schema);
     for (const key in series.tags) {
       const value = series.tags[key]!;
-      const values = this.tags.get(key) ?? this.tags.set(key, new Map()).get(key)!;
-      (values.get(value) ?? values.set(value, new Set()).get(value)!).add(series.id);
+      const values = this.tags.getOrInsertComputed(key, () => new Map());
+      values.getOrInsertComputed(value, () => new Set()).add(series.id);
     }
   }
 
@@ -112,8 +112,7 @@ export class Catalog {
     }
     if (!series) return void this.ids.delete(id);
     const { measurement } = series;
-    if (!this.indexes.has(measurement)) this.indexes.set(measurement, new IndexedMeasurement(measurement));
-    this.indexes.get(measurement)!.add(series);
+    this.indexes.getOrInsertComputed(measurement, () => new IndexedMeasurement(measurement)).add(series);
     this.ids.set(id, series);
     this.keys.set(mapKeyOf(series.key), series);
   }

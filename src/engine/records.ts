@@ -39,11 +39,9 @@ export class Records {
   }
 
   apply([name, key, value]: RecordChange, position: number): void {
-    let table = this.tables.get(name);
-    if (!table) this.tables.set(name, (table = { values: new Map(), revision: 0 }));
+    const table = this.tables.getOrInsertComputed(name, () => ({ values: new Map(), revision: 0 }));
     const pageName = pageOf(name, key);
-    let page = this.pages.get(pageName);
-    if (!page) this.pages.set(pageName, (page = { table: name, keys: new Set(), changedAt: 0 }));
+    const page = this.pages.getOrInsertComputed(pageName, () => ({ table: name, keys: new Set(), changedAt: 0 }));
     table.revision = ++lastRevision;
     page.changedAt = Math.max(page.changedAt, position);
     if (value === null) {

@@ -69,7 +69,7 @@ export class Schema implements Shape {
 
   /** The schema of a new series. */
   static like(shape: Shape): Schema {
-    return schemasByShape.get(shape) ?? schemasByShape.set(shape, Schema.of(shape.fields, shape.types)).get(shape)!;
+    return schemasByShape.getOrInsertComputed(shape, () => Schema.of(shape.fields, shape.types));
   }
 
   placeOf(field: string): number | undefined {

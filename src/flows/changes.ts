@@ -30,8 +30,7 @@ export class Changes {
   constructor(private readonly windows: Windows) {}
 
   of(id: number): Written {
-    let written = this.written.get(id);
-    if (!written) this.written.set(id, (written = new Written()));
+    const written = this.written.getOrInsertComputed(id, () => new Written());
     return written;
   }
 

@@ -114,8 +114,7 @@ async function lookBack(
     some.forEach((group, n) => {
       for (const range of trails[n]!) {
         const key = `${range.start} ${range.end}`;
-        if (!alike.has(key)) alike.set(key, { range, groups: [] });
-        alike.get(key)!.groups.push(group);
+        alike.getOrInsertComputed(key, () => ({ range, groups: [] })).groups.push(group);
       }
     });
   }

@@ -203,8 +203,7 @@ export class Output {
   /** The same objects from batch to batch, so that neither this nor the engine checks them again. */
   private layoutOf(name: SeriesName, { fields, types }: Shape): Layout {
     const key = JSON.stringify([fields, types]);
-    if (!this.shapes.has(key)) this.shapes.set(key, checkedShape(fields, types));
-    const shape = this.shapes.get(key)!;
+    const shape = this.shapes.getOrInsertComputed(key, () => checkedShape(fields, types));
     const layouts = this.layouts.get(name) ?? new Map<Shape, Layout>();
     if (!layouts.has(shape)) {
       this.layouts.set(name, layouts.set(shape, { series: checkedSeriesName(name.measurement, name.tags), shape }));

@@ -140,8 +140,7 @@ export async function rework(setting: Setting, jobs: Iterable<Job>): Promise<voi
     if (job.range.start >= job.range.end) continue;
     for (const piece of piecesOf(setting, job)) {
       const key = `${piece.range.start} ${piece.range.end} ${piece.prunes} ${piece.isSummarized}`;
-      if (!alike.has(key)) alike.set(key, { piece, destinations: [] });
-      alike.get(key)!.destinations.push(job);
+      alike.getOrInsertComputed(key, () => ({ piece, destinations: [] })).destinations.push(job);
     }
   }
   const budget = ROWS_PER_SLICE / Math.max(1, setting.ownFields.size / FIELDS_PER_ROW);

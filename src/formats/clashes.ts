@@ -22,8 +22,7 @@ export function findClashes(batch: Batch, finer: readonly number[]): number[] {
   const numbers = new Map<MapKey, number>();
   const seriesOf = batch.layouts.map(({ series }) => {
     const key = mapKeyOf(series.key);
-    if (!numbers.has(key)) numbers.set(key, numbers.size);
-    return numbers.get(key)!;
+    return numbers.getOrInsert(key, numbers.size);
   });
 
   // A series whose times only rise has no clash, which spares most requests a map of all their times.

@@ -12,7 +12,7 @@ export function createRouter(config: Config, handlers: ReadonlyMap<Route, Handle
   const app = express().disable('x-powered-by');
   const methodsByPath = new Map<string, string[]>();
   for (const [{ method, path }, handler] of handlers) {
-    methodsByPath.set(path, [...(methodsByPath.get(path) ?? []), method]);
+    methodsByPath.getOrInsert(path, []).push(method);
     app[method.toLowerCase() as Lowercase<Route['method']>](path, (request, response) => {
       // A wildcard's segments come as a list.
       const params = Object.entries(request.params).map(([name, value]) => [name, [value].flat().join('/')]);

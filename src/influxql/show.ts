@@ -79,8 +79,9 @@ async function matchesOf(statement: ShowSchema, context: Context): Promise<Match
       const series = isBounded(range) ? await withDataIn(db, all, range, context) : all;
       if (series.length === 0) continue;
       const id = [measurement.name, ...keys.map((key) => tags[key])].join('\n');
-      if (!matches.has(id)) matches.set(id, { name: measurement.name, tags, parts: [] });
-      matches.get(id)!.parts.push({ db, measurement, series });
+      matches
+        .getOrInsertComputed(id, () => ({ name: measurement.name, tags, parts: [] }))
+        .parts.push({ db, measurement, series });
     }
   }
   return [...matches].toSorted(([a], [b]) => compareText(a, b)).map(([, match]) => match);

@@ -24,6 +24,16 @@ export function floats(length: number): Float64Array {
   return array;
 }
 
+export function joinFloats(arrays: readonly Float64Array[]): Float64Array {
+  const joined = floats(arrays.reduce((sum, array) => sum + array.length, 0));
+  let at = 0;
+  for (const array of arrays) {
+    joined.set(array, at);
+    at += array.length;
+  }
+  return joined;
+}
+
 /** The index of the first item at or after `time`, in a sorted list. */
 export function lowerBound(times: ArrayLike<number>, time: number, from = 0, to = times.length): number {
   while (from < to) {
@@ -67,19 +77,10 @@ export function columnWithout(column: Column, range: Range): Column {
 export function concatColumns(columns: readonly Column[]): Column {
   const parts = columns.filter((column) => column.times.length > 0);
   if (parts.length <= 1) return parts[0] ?? EMPTY_COLUMN;
-  const join = (arrays: Float64Array[]): Float64Array => {
-    const joined = floats(arrays.reduce((sum, array) => sum + array.length, 0));
-    let at = 0;
-    for (const array of arrays) {
-      joined.set(array, at);
-      at += array.length;
-    }
-    return joined;
-  };
   const values = parts.map((part) => part.values);
   return {
-    times: join(parts.map((part) => part.times)),
-    values: values[0] instanceof Float64Array ? join(values as Float64Array[]) : (values as string[][]).flat(),
+    times: joinFloats(parts.map((part) => part.times)),
+    values: values[0] instanceof Float64Array ? joinFloats(values as Float64Array[]) : (values as string[][]).flat(),
   };
 }
 

@@ -77,8 +77,7 @@ const valueSets = new WeakMap<Filter, ReadonlySet<string>>();
 export function narrowFilter(db: Database, filter: Filter, series: Series): Filter | boolean {
   switch (filter.kind) {
     case 'tag':
-      if (!valueSets.has(filter)) valueSets.set(filter, new Set(filter.values));
-      return valueSets.get(filter)!.has(tagValue(db, series, filter.key));
+      return valueSets.getOrInsertComputed(filter, () => new Set(filter.values)).has(tagValue(db, series, filter.key));
     case 'tagTest':
       return filter.test(tagValue(db, series, filter.key));
     case 'series':

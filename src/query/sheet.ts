@@ -41,7 +41,5 @@ export function markExpired({ states }: Sheet, base: number, spans: Intervals, c
 }
 
 export function byField<S extends Sheet>(sheets: readonly S[]): Map<string, S[]> {
-  const grouped = new Map<string, S[]>();
-  for (const sheet of sheets) grouped.set(sheet.field, [...(grouped.get(sheet.field) ?? []), sheet]);
-  return grouped;
+  return Map.groupBy(sheets, ({ field }) => field);
 }

@@ -112,8 +112,8 @@ function endOfPiece(scan: Scan, reader: Reader, series: Series, fields: readonly
 }
 
 function addCuts(cuts: Map<number, Range[]>, group: number, periods: readonly Range[]): void {
-  if (!cuts.has(group)) cuts.set(group, []);
-  for (const period of periods) cuts.get(group)!.push(period);
+  const known = cuts.getOrInsert(group, []);
+  for (const period of periods) known.push(period);
 }
 
 /** Pools series, which come group after group, into a row for each of the group's buckets with data. */

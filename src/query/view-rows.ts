@@ -107,7 +107,7 @@ export async function* viewRows(
     for (const range of timesOfWallRange(page, zone)) {
       for (const { start, summary } of await source.read(range, grid)) {
         const reading = wallGrid ? wallGrid.floor(start + zone.offsetAt(start)) : 0;
-        byWall.set(reading, [...(byWall.get(reading) ?? []), summary]);
+        byWall.getOrInsert(reading, []).push(summary);
       }
     }
     yield [...byWall]

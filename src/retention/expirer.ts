@@ -58,8 +58,9 @@ function stretchesOf(items: readonly Item[]): { series: Series[]; periods: DuePe
   for (const run of runs) {
     const range = { start: run[0]!.period.start, end: run.at(-1)!.period.end };
     const key = `${range.start} ${range.end}`;
-    if (!stretches.has(key)) stretches.set(key, { series: [], periods: run.map((item) => item.period), range });
-    stretches.get(key)!.series.push(run[0]!.series);
+    stretches
+      .getOrInsertComputed(key, () => ({ series: [], periods: run.map((item) => item.period), range }))
+      .series.push(run[0]!.series);
   }
   return [...stretches.values()];
 }

@@ -55,8 +55,8 @@ function cohortsOf(db: Database): Cohort[] {
     const terms = termsOf(series);
     if (terms?.keep.raw === undefined) continue;
     const settled = known?.get(series.id);
-    const ofTerms = cohorts.get(terms) ?? cohorts.set(terms, new Map()).get(terms)!;
-    const cohort = ofTerms.get(settled) ?? ofTerms.set(settled, { terms, settled, series: [] }).get(settled)!;
+    const ofTerms = cohorts.getOrInsertComputed(terms, () => new Map());
+    const cohort = ofTerms.getOrInsertComputed(settled, () => ({ terms, settled, series: [] }));
     cohort.series.push(series);
   }
   return [...cohorts.values()].flatMap((ofTerms) => [...ofTerms.values()]);

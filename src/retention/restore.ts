@@ -128,7 +128,7 @@ class Restorer {
     for (const item of items) {
       const batches = await this.load(item, cursors).catch((error: unknown) => {
         if (!(error instanceof ArchiveError)) throw error;
-        if (!this.failures.has(item.start)) this.failures.set(item.start, error);
+        this.failures.getOrInsert(item.start, error);
       });
       if (!batches) continue;
       const values = batches.reduce((sum, batch) => sum + batch.rowCount, 0);
@@ -172,9 +172,9 @@ class Restorer {
     }
     const batches: Batch[] = [];
     for (const file of Object.values(item.archives)) {
-      if (!cursors.has(file)) cursors.set(file, new Cursor(readArchive(this.folder, file)));
+      const cursor = cursors.getOrInsertComputed(file, () => new Cursor(readArchive(this.folder, file)));
       const before = batches.length;
-      for await (const batch of cursors.get(file)!.batchesOf(item.series.id)) batches.push(batch);
+      for await (const batch of cursor.batchesOf(item.series.id)) batches.push(batch);
       if (batches.length === before)
         throw new ArchiveError('read', this.folder, file, `it lacks ${quote(item.series.key)}`);
     }

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { fileURLToPath } from 'node:url';
+import path from 'node:path';
 import { Dataset, DAY, HOUR, MINUTE } from '../dataset.ts';
 import {
   answerTo,
@@ -22,7 +22,7 @@ import type { Varve } from '../varve.ts';
 import { timeJsonWrites, timeSingleLines } from './writes.ts';
 
 /** The examples, which read the fields `price` and `size` of `trade`. */
-const VIEWS = fileURLToPath(new URL('../../../views', import.meta.url));
+const VIEWS = path.join(import.meta.dirname, '../../../views');
 const JULY = Date.UTC(2021, 6, 1);
 
 type Point = [time: number, price: number, size: number];

@@ -1,4 +1,4 @@
-import { mkdtemp, rm } from 'node:fs/promises';
+import { mkdtempDisposable } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { parseConfig } from '../../app/config.ts';
@@ -85,24 +85,24 @@ function invitation(url: string, now: number): string {
 /** Ignores every VARVE_ variable and configuration file, so that it can never write into real data. */
 export async function runDemo(port: string): Promise<void> {
   const signalled = stopSignal();
-  const data = await mkdtemp(path.join(tmpdir(), 'varve-demo-'));
+  await using folder = await mkdtempDisposable(path.join(tmpdir(), 'varve-demo-'));
+  await using running = new AsyncDisposableStack();
   const feeds = await serveFeeds();
-  try {
-    const settings = { data, port, logLevel: 'warn', service: { series: 'dax', field: 'l' }, pollers: feeds.pollers };
-    const server = await runServer(parseConfig(settings));
-    try {
-      console.log('Generating a year of quotes and weather…');
-      const db = await server.services.engine.database('default', { create: true });
-      await writeHistory(db);
-      await defineFlows(server.services, db);
-      await db.fold();
-      console.log(invitation(server.url, db.clock()));
-      await signalled;
-    } finally {
-      await server.stop();
-    }
-  } finally {
-    feeds.server.close();
-    await rm(data, { recursive: true, force: true });
-  }
+  running.defer(() => void feeds.server.close());
+  const settings = {
+    data: folder.path,
+    port,
+    logLevel: 'warn',
+    service: { series: 'dax', field: 'l' },
+    pollers: feeds.pollers,
+  };
+  const server = await runServer(parseConfig(settings));
+  running.defer(() => server.stop());
+  console.log('Generating a year of quotes and weather…');
+  const db = await server.services.engine.database('default', { create: true });
+  await writeHistory(db);
+  await defineFlows(server.services, db);
+  await db.fold();
+  console.log(invitation(server.url, db.clock()));
+  await signalled;
 }

@@ -86,7 +86,7 @@ export class Head implements HeadContents {
       const placed = { ...edit, address: this.end, position };
       for (const id of series) {
         this.touch(id, position);
-        (this.edits.get(id) ?? this.edits.set(id, []).get(id)!).push(placed);
+        this.edits.getOrInsertComputed(id, () => []).push(placed);
       }
       bytes += ENTRY_BYTES * series.length;
     }
@@ -169,8 +169,8 @@ export class Head implements HeadContents {
       const layout = 2 * (rows[at + 1]! | 0);
       if (layouts[layout + 1] !== slotsAt) {
         const slots = slotsOfEntry[(slotsAt = layouts[layout + 1]!)]!;
-        if (!this.slotIndexes.has(slots)) this.slotIndexes.set(slots, segment.slots.push(slots) - 1);
-        slotsIndex = this.slotIndexes.get(slots)!;
+        slotsIndex = this.slotIndexes.getOrInsert(slots, segment.slots.length);
+        segment.slots[slotsIndex] = slots;
         width = ROW_HEADER + slots.fields.length;
         textPlaces = slots.texts;
       }

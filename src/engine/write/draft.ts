@@ -102,8 +102,8 @@ export class Draft {
         refusals.push({ row, error: series });
       } else if (retiredAt(series.retired, time)) {
         const key = `${series.id} ${calendar.grids.day.floor(time)}`;
-        if (!errors.has(key)) errors.set(key, summaryOnlyError(series, time, calendar, 'write'));
-        refusals.push({ row, error: errors.get(key)! });
+        const error = errors.getOrInsertComputed(key, () => summaryOnlyError(series, time, calendar, 'write'));
+        refusals.push({ row, error });
       }
       at += ROW_HEADER + layouts[layout]!.shape.fields.length;
     }

@@ -69,8 +69,11 @@ export class Stage {
     const { layouts, rows, rowCount, texts } = batch;
     if (rowCount === 0) return;
     const key = JSON.stringify([origin.database, origin.policy]);
-    if (!this.sections.has(key)) this.sections.set(key, { origin, measurements: new Map(), series: new Map() });
-    const section = this.sections.get(key)!;
+    const section = this.sections.getOrInsertComputed(key, () => ({
+      origin,
+      measurements: new Map(),
+      series: new Map(),
+    }));
     const series = layouts.map((layout) => this.admit(section, layout.series, layout.shape));
 
     const { totals } = this;
@@ -130,8 +133,7 @@ export class Stage {
       if (clash !== undefined)
         throw new InputError('bad_tag', `The file has a tag ${quote(clash)} already. Give --add-tags another key.`);
       const name = checkedSeriesName(this.measurement ?? given.measurement, { ...given.tags, ...this.tags });
-      if (!section.measurements.has(name.measurement)) section.measurements.set(name.measurement, new Map());
-      const fields = section.measurements.get(name.measurement)!;
+      const fields = section.measurements.getOrInsertComputed(name.measurement, () => new Map());
       series = { id: this.series.length, name, fields, rows: 0, last: NaN, direction: NaN, isOrdered: true };
       checkSeriesCount(section.series.set(given.key, series).size);
       this.series.push(series);

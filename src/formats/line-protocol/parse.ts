@@ -1,5 +1,5 @@
 import type { Batch } from '../../model/batch.ts';
-import { floats, lowerBound } from '../../model/column.ts';
+import { floats, joinFloats, lowerBound } from '../../model/column.ts';
 import { LIMITS } from '../../model/limits.ts';
 import { CLASH_REASON, findClashes } from '../clashes.ts';
 import { LineReader } from './line-reader.ts';
@@ -73,7 +73,7 @@ class Pass {
       this.offset += this.readWindow(this.offset + size === body.length ? size : size - LIMITS.lineBytes - 4);
       parts.push(copyRows(reader.used));
     }
-    const rows = parts.length === 1 ? parts[0]! : join(parts);
+    const rows = parts.length === 1 ? parts[0]! : joinFloats(parts);
     return { layouts: reader.layouts, rows, rowCount: this.rowCount, texts: reader.texts };
   }
 
@@ -142,16 +142,6 @@ function copyRows(length: number): Float64Array {
   const rows = floats(length);
   for (let n = 0; n < length; n++) rows[n] = ROWS[n]!;
   return rows;
-}
-
-function join(parts: readonly Float64Array[]): Float64Array {
-  const joined = floats(parts.reduce((sum, part) => sum + part.length, 0));
-  let at = 0;
-  for (const part of parts) {
-    joined.set(part, at);
-    at += part.length;
-  }
-  return joined;
 }
 
 function lineFinder({ shiftRows, shifts }: Pass): (row: number) => number {

@@ -23,7 +23,7 @@ function tagFilter(term: Expression, measurement: Measurement | undefined): Filt
   } else if (right.kind === 'regex' && operator.endsWith('~')) {
     const { pattern } = right;
     const known = new Map<string, boolean>();
-    const test = (value: string): boolean => known.get(value) ?? known.set(value, pattern.test(value)).get(value)!;
+    const test = (value: string): boolean => known.getOrInsertComputed(value, () => pattern.test(value));
     filter = { kind: 'tagTest', key: left.name, id: pattern.pattern(), test };
   } else return undefined;
   return operator.startsWith('!') ? { kind: 'not', filter } : filter;

@@ -70,8 +70,7 @@ function planFields(select: Select, written: readonly Field[], sources: readonly
   const input = (ref: Ref) => {
     const type = typeOfRef(sources, ref);
     const key = `${type} ${ref.name}`;
-    if (!inputIndexes.has(key)) inputIndexes.set(key, inputs.push({ name: ref.name, type }) - 1);
-    return { index: inputIndexes.get(key)!, type };
+    return { index: inputIndexes.getOrInsertComputed(key, () => inputs.push({ name: ref.name, type }) - 1), type };
   };
   const scope = { interval, input, isInherited: !select.groupBy.some(({ kind }) => kind === 'call') };
   const fields = written.flatMap((field) => [field, ...partingFields(field)]);
@@ -88,8 +87,10 @@ function planFields(select: Select, written: readonly Field[], sources: readonly
       else {
         const computation = computationOf(leaf, scope);
         const text = JSON.stringify(computation);
-        if (!byText.has(text)) byText.set(text, computations.push(computation) - 1);
-        byCall.set(leaf, byText.get(text)!);
+        byCall.set(
+          leaf,
+          byText.getOrInsertComputed(text, () => computations.push(computation) - 1),
+        );
       }
     }
   }

@@ -106,8 +106,7 @@ async function heldFeeds(plan: Plan, run: Run, keys: readonly string[], range: R
   const add = ({ name, tags }: Heading, rows: Rows): void => {
     if (rows.times.length === 0) return;
     run.budget.hold(rows);
-    if (!feeds.has(name)) feeds.set(name, new HeldFeed(name, keys, range));
-    feeds.get(name)!.add(tags, rows);
+    feeds.getOrInsertComputed(name, () => new HeldFeed(name, keys, range)).add(tags, rows);
   };
   for (const source of plan.sources) {
     if ('db' in source) {

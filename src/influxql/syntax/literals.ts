@@ -65,8 +65,7 @@ export class Patterns {
 
   of(token: IToken): Regex {
     const source = (token.payload as string | undefined) ?? token.image.slice(1, -1).replaceAll('\\/', '/');
-    if (!this.compiled.has(source)) this.compiled.set(source, { kind: 'regex', pattern: this.compile(source) });
-    return this.compiled.get(source)!;
+    return this.compiled.getOrInsertComputed(source, () => ({ kind: 'regex', pattern: this.compile(source) }));
   }
 
   private compile(source: string): RE2JS {

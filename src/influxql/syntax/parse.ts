@@ -106,7 +106,7 @@ class Grammar extends SelectGrammar {
     const { startOffset } = this.CONSUME(K.CREATE);
     return this.OR([
       this.after(0, [K.DATABASE], () => ({
-        kind: 'create database',
+        kind: 'create database' as const,
         name: this.SUBRULE(this.identifier),
         options: this.OPTION(this.after(0, [K.WITH], () => this.SUBRULE(this.policyOptions)).ALT),
       })),
@@ -125,7 +125,7 @@ class Grammar extends SelectGrammar {
           const select = this.SUBRULE(this.select);
           const end = this.CONSUME(K.END);
           const text = this.text.slice(startOffset, end.startOffset + end.image.length);
-          return { kind: 'create continuous query', ...named, select, text };
+          return { kind: 'create continuous query' as const, ...named, select, text };
         },
       },
     ]);
@@ -146,17 +146,22 @@ class Grammar extends SelectGrammar {
   private readonly drop = this.RULE('drop', (): Statement => {
     this.CONSUME(K.DROP);
     return this.OR([
-      this.after(0, [K.DATABASE], () => ({ kind: 'drop database', name: this.SUBRULE(this.identifier) })),
-      this.after(0, [K.SERIES], () => ({ kind: 'drop series', ...this.SUBRULE(this.removed) })),
+      this.after(0, [K.DATABASE], () => ({ kind: 'drop database' as const, name: this.SUBRULE(this.identifier) })),
+      this.after(0, [K.SERIES], () => ({ kind: 'drop series' as const, ...this.SUBRULE(this.removed) })),
       this.after(0, [K.MEASUREMENT], () => ({
-        kind: 'drop measurement',
+        kind: 'drop measurement' as const,
         sources: [
-          { kind: 'measurement', database: undefined, policy: undefined, name: this.SUBRULE1(this.identifier) },
+          {
+            kind: 'measurement' as const,
+            database: undefined,
+            policy: undefined,
+            name: this.SUBRULE1(this.identifier),
+          },
         ],
         where: undefined,
       })),
       { ALT: () => ({ kind: 'drop policy' as const, ...this.SUBRULE(this.policy) }) },
-      { ALT: () => ({ kind: 'drop continuous query', ...this.SUBRULE(this.continuousQuery) }) },
+      { ALT: () => ({ kind: 'drop continuous query' as const, ...this.SUBRULE(this.continuousQuery) }) },
     ]);
   });
 

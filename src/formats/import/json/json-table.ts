@@ -25,8 +25,7 @@ export async function jsonTable(items: JsonItems, job: Job): Promise<Table> {
   /** For each key its column, and further ones where a row has the key more than once. */
   const indexes = new Map<string, number[]>();
   const place = (cells: string[], key: string, value: Json): void => {
-    if (!indexes.has(key)) indexes.set(key, []);
-    const known = indexes.get(key)!;
+    const known = indexes.getOrInsertComputed(key, () => []);
     let index = known.find((column) => cells[column] === undefined);
     if (index === undefined) {
       known.push((index = names.push(addName(taken, job.options.columns?.[names.length] ?? key)) - 1));

@@ -24,7 +24,7 @@ function meaningOf(word: string): number | undefined {
     const known = (words = new Map<string, number>([['sept', 9], ['mrz', 3], ...FILLERS.map((w) => [w, 0] as const)]));
     const learn = (name: string, meaning: number): void => {
       const key = name.toLowerCase().replace('.', '');
-      if (!known.has(key)) known.set(key, meaning);
+      known.getOrInsert(key, meaning);
     };
     for (const locale of LOCALES) {
       for (const length of ['long', 'short'] as const) {

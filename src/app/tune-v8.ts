@@ -1,9 +1,26 @@
 import { setFlagsFromString } from 'node:v8';
+import { runInNewContext } from 'node:vm';
 
-/** Fits V8 to a service that shares few cores between requests, the fold and the compiler. Call it before any of them runs. */
+/** Well below what brings on a full collection, yet enough that a request's own buffers rarely live through two. */
+const COLLECT_EVERY_BYTES = 4 * 2 ** 20;
+
+let collect: NodeJS.GCFunction | undefined;
+let discardedBytes = 0;
+
+/** Fits V8 to a service whose garbage is mostly buffers. Only for a process that is Varve's own. */
 export function tuneV8(): void {
-  // Inlining less takes a third off the time spent compiling, and the hot loops are small enough not to notice.
-  setFlagsFromString('--max-inlined-bytecode-size-cumulative=300');
   // By default the heap may grow to four times what is alive before garbage is collected.
-  setFlagsFromString('--heap-growing-percent=50');
+  setFlagsFromString('--heap-growing-percent=100');
+  setFlagsFromString('--expose-gc');
+  collect = runInNewContext('gc') as NodeJS.GCFunction;
+}
+
+/**
+ * Says that buffers of this size have become garbage. V8 answers a pile of those with a full collection, which took a
+ * fifth of a bulk load's time, although a young one frees them for a fiftieth of the cost.
+ */
+export function noteDiscarded(bytes: number): void {
+  if ((discardedBytes += bytes) < COLLECT_EVERY_BYTES) return;
+  discardedBytes = 0;
+  collect?.({ type: 'minor' });
 }

@@ -22,6 +22,7 @@ import {
 import { Database } from './database.ts';
 import { runFoldJob } from './fold/run-job.ts';
 import { WorkerRunner } from './fold/worker-runner.ts';
+import { dropSpareSegments } from './head/segment.ts';
 import type { Counters, Host } from './host.ts';
 import { Leases } from './lease.ts';
 import { FileLog } from './log/file-log.ts';
@@ -32,6 +33,10 @@ import { purgeDatabase } from './purge.ts';
 import { TreeCache } from './read/tree.ts';
 import { DAYS_TABLE, SETTINGS_TABLE } from './records.ts';
 import { DEFAULT_TUNING, type Tuning } from './tuning.ts';
+
+/** A load is over once the heads have grown by less than this in each of so many rounds of upkeep. */
+const QUIET_BYTES = 2 ** 20;
+const QUIET_ROUNDS = 60;
 
 export interface EngineOptions {
   readonly store: Store;
@@ -72,6 +77,8 @@ export class Engine {
   private lastError: string | undefined = undefined;
   private timer: NodeJS.Timeout | undefined = undefined;
   private isClosed = false;
+  private lastHeadBytes = 0;
+  private quietRounds = 0;
 
   private constructor(
     private readonly options: EngineOptions,
@@ -173,7 +180,7 @@ export class Engine {
   async flush(): Promise<void> {
     for (const database of await this.databases()) await database.fold();
     if (this.list.dropped.length > 0) await this.purge();
-    await this.store.compact?.();
+    await Promise.all([this.store.compact?.(), this.giveMemoryBack()]);
   }
 
   metrics(): EngineMetrics {
@@ -209,6 +216,10 @@ export class Engine {
     );
     if (unlisted !== undefined)
       throw new DamagedError(DATABASES_KEY, `it lacks database ${unlisted}, which has a log in ${logDirectory}`);
+  }
+
+  private async giveMemoryBack(): Promise<void> {
+    if (dropSpareSegments()) await this.worker?.rest();
   }
 
   private report(what: string, error: unknown): void {
@@ -305,6 +316,9 @@ export class Engine {
     const isCrowded = headBytes > this.host.tuning.totalHeadBytes;
     const share = this.host.tuning.totalHeadBytes / all.length;
     await Promise.all(all.map((database) => database.upkeep(isCrowded && database.headBytes > share)));
+    this.quietRounds = headBytes > this.lastHeadBytes + QUIET_BYTES ? 0 : this.quietRounds + 1;
+    this.lastHeadBytes = headBytes;
+    if (this.quietRounds >= QUIET_ROUNDS) await this.giveMemoryBack();
     await this.closeDropped();
     if (this.list.dropped.length > 0 && (await this.lease('purge'))) await this.purge();
   }

@@ -9,7 +9,7 @@ export const DEFAULT_TUNING = {
   /** A shorter run is packed again with the points that follow it, since short runs compress badly. */
   runRows: 128,
   /** A fold costs by the series that it touches, so a database with many series waits for a larger head. */
-  foldBytesPerSeries: 16 * 1024,
+  foldBytesPerSeries: 48 * 1024,
   minFoldBytes: 16 * MIB,
   maxFoldBytes: 128 * MIB,
   /** A small head is folded after this long. The log keeps it safe meanwhile. */

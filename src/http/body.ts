@@ -2,6 +2,7 @@ import type { IncomingMessage } from 'node:http';
 import { finished, Readable, type Transform } from 'node:stream';
 import { createBrotliDecompress, createUnzip } from 'node:zlib';
 import type { Config } from '../app/config.ts';
+import { noteDiscarded } from '../app/tune-v8.ts';
 import { InputError, messageOf, quote, UnavailableError, VarveError } from '../model/errors.ts';
 
 const CHUNK_BYTES = 64 * 1024;
@@ -95,6 +96,7 @@ export class Bodies {
 
   release(holder: BodyHolder): void {
     this.heldBytes -= holder.heldBytes;
+    noteDiscarded(holder.heldBytes);
     holder.heldBytes = 0;
     if (holder.lent) this.spare.push(holder.lent);
     holder.lent = undefined;

@@ -8,12 +8,13 @@ export interface WorkerSetup extends Pick<Store, 'shared' | 'encoding'> {
   readonly viewsDirectory: string | undefined;
 }
 
-/** A fold makes only short-lived garbage, so a larger nursery would cost memory and gain nothing. */
+/** Enough for the garbage of the series in flight to die young; more would cost memory and gain nothing. */
 const NURSERY_MB = 24;
 
 /** Runs folds on a second thread, which reads the head in place and uses the store through this one. */
 export class WorkerRunner {
   private running: { worker: Worker; channel: Channel } | undefined = undefined;
+  private jobs = 0;
 
   constructor(
     private readonly store: Store,
@@ -23,8 +24,21 @@ export class WorkerRunner {
     if (viewsDirectory !== undefined) this.running = this.start();
   }
 
-  run(job: FoldJob): Promise<FoldOutcome> {
-    return (this.running ??= this.start()).channel.call('fold', job);
+  async run(job: FoldJob): Promise<FoldOutcome> {
+    this.jobs++;
+    try {
+      return await (this.running ??= this.start()).channel.call('fold', job);
+    } finally {
+      this.jobs--;
+    }
+  }
+
+  /** Ends an idle thread, which frees its memory and the segments that it has seen. One that runs views must stay. */
+  async rest(): Promise<void> {
+    const { running } = this;
+    if (this.jobs > 0 || this.viewsDirectory !== undefined) return;
+    this.running = undefined;
+    await running?.worker.terminate();
   }
 
   async close(): Promise<void> {
@@ -41,7 +55,7 @@ export class WorkerRunner {
     const channel = new Channel(worker, async (method, args) => methods[method]!(...args));
     worker.on('error', (error) => channel.abort(error));
     worker.on('exit', () => {
-      this.running = undefined;
+      if (this.running?.worker === worker) this.running = undefined;
       channel.abort(new Error('The fold thread stopped.'));
     });
     return { worker, channel };

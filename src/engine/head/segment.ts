@@ -39,6 +39,7 @@ export interface HeadContents {
 
 /** Shared memory is freed only once both threads have collected it, so segments are reused instead. */
 const spare: ArrayBufferLike[] = [];
+const KEPT_SEGMENTS = 20;
 
 export function takeSegment(): Segment {
   const memory = spare.pop() ?? new SharedArrayBuffer(SEGMENT_WORDS * 8);
@@ -47,4 +48,9 @@ export function takeSegment(): Segment {
 
 export function returnSegment(segment: Segment): void {
   spare.push(segment.floats.buffer);
+}
+
+/** Lets go of the spare segments if there are many, as a bulk load leaves them, and says whether it did. */
+export function dropSpareSegments(): boolean {
+  return spare.length > KEPT_SEGMENTS && spare.splice(0).length > 0;
 }

@@ -2,6 +2,7 @@ import type { IncomingMessage } from 'node:http';
 import { Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { InputError, quote, UnavailableError, VarveError } from '../model/errors.ts';
+import { http } from '../model/node-http.ts';
 import type { Address } from './types.ts';
 
 export const DEFAULT_URL = 'http://127.0.0.1:9000';
@@ -47,7 +48,7 @@ export class Transport {
     }
     const isStream = body instanceof Readable;
     const json = isStream ? undefined : JSON.stringify(body);
-    const { request } = await (url.protocol === 'https:' ? import('node:https') : import('node:http'));
+    const { request } = url.protocol === 'https:' ? await import('node:https') : http;
     const outgoing = request(url, {
       method,
       signal,

@@ -1,9 +1,10 @@
 import { once } from 'node:events';
-import { type OutgoingHttpHeaders, type ServerResponse, STATUS_CODES } from 'node:http';
+import type { OutgoingHttpHeaders, ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
 import helmet from 'helmet';
 import { InputError, VarveError } from '../model/errors.ts';
 import { LIMITS } from '../model/limits.ts';
+import { http } from '../model/node-http.ts';
 import type { Exchange } from './exchange.ts';
 import { stringifyJson } from './json.ts';
 import { Reply } from './route.ts';
@@ -100,7 +101,7 @@ export function refuseMalformed(error: Error, socket: Socket, isAnswering: boole
   if (!socket.writable || isAnswering) return void socket.destroy();
   const { status, code, message } = malformed(error);
   const body = JSON.stringify({ error: message, code });
-  const head = `HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\nConnection: close\r\nContent-Type: ${JSON_TYPE}`;
+  const head = `HTTP/1.1 ${status} ${http.STATUS_CODES[status]}\r\nConnection: close\r\nContent-Type: ${JSON_TYPE}`;
   socket.write(`${head}\r\nContent-Length: ${Buffer.byteLength(body)}\r\n\r\n${body}`);
   socket.destroySoon();
 }

@@ -1,12 +1,13 @@
 import { lookup } from 'node:dns/promises';
 import { once } from 'node:events';
 import { readFile } from 'node:fs/promises';
-import http, { type RequestListener, type Server, type ServerOptions } from 'node:http';
+import type { RequestListener, Server, ServerOptions } from 'node:http';
 import { type AddressInfo, isIPv6, type Socket } from 'node:net';
 import type { Config } from '../app/config.ts';
 import type { Services } from '../app/services.ts';
 import { InputError, messageOf, quote } from '../model/errors.ts';
 import { LIMITS } from '../model/limits.ts';
+import { http } from '../model/node-http.ts';
 import { allRoutes } from './all-routes.ts';
 import { Dispatcher, type Handler, stoppingError } from './dispatcher.ts';
 

@@ -1,6 +1,6 @@
-import { validateHeaderName, validateHeaderValue } from 'node:http';
 import { z } from 'zod';
 import { messageOf, quote } from '../model/errors.ts';
+import { http } from '../model/node-http.ts';
 import { LIMITS } from '../model/limits.ts';
 import { approximateMicros, parseDuration } from '../time/duration.ts';
 import { HOUR } from '../time/units.ts';
@@ -62,8 +62,8 @@ const poller = z
     url: url('http', 'https'),
     headers: z
       .record(
-        checked(validateHeaderName),
-        checked((text) => validateHeaderValue('value', text.trim())),
+        checked(http.validateHeaderName),
+        checked((text) => http.validateHeaderValue('value', text.trim())),
       )
       .default({}),
     schedule: checked((text) => loadCron().parse(text)),

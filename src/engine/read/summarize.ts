@@ -3,21 +3,13 @@ import { type Column, lowerBound, mergeColumns, sliceColumn } from '../../model/
 import { ALL_TIME, intersect, type Range } from '../../model/range.ts';
 import { Buckets, type GapOptions } from '../../rollup/buckets.ts';
 import { Stat, Summaries } from '../../rollup/summaries.ts';
-import { isFiner, type Period } from '../../time/calendar.ts';
+import type { Period } from '../../time/calendar.ts';
 import type { Grid } from '../../time/grid.ts';
-import { DAY, HOUR } from '../../time/units.ts';
 import { gatherField } from '../head/gather.ts';
 import type { Series } from '../series.ts';
 import type { Loader } from './loader.ts';
 import { sizeOf, type TreeNode } from './tree.ts';
 import { spanOf, Walk } from './walk.ts';
-
-/** A summary of fewer points saves too little to be worth its memory. */
-const MIN_POINTS_PER_ROW = 12;
-const DERIVED_SCALES = [
-  { scale: 'hour', length: HOUR },
-  { scale: 'day', length: DAY },
-] as const;
 
 const scratch = new Summaries();
 
@@ -128,14 +120,7 @@ export class SummarizeWalk extends Walk {
 
   /** No sealed period lies in the window. */
   private visitLiving(node: TreeNode, leaf: Leaf, window: Range): void {
-    const { runs } = leaf;
-    if (
-      runs.length === 0 ||
-      window.start >= window.end ||
-      window.end <= runs[0]!.start ||
-      window.start >= runs.at(-1)!.end
-    )
-      return;
+    if (Math.max(window.start, node.livingStart) >= Math.min(window.end, node.livingEnd)) return;
     const derived = this.derivedOf(node, leaf);
     if (!derived) return this.addPointsIn(leaf, window);
     for (
@@ -160,20 +145,18 @@ export class SummarizeWalk extends Walk {
     this.buckets.addPoints(points, 0, points.times.length);
   }
 
-  /** The leaf's hours, or its days where hours hold few points; nothing if they could not fit a bucket. */
+  /** The leaf's hours or days; nothing if they could not fit a bucket. */
   private derivedOf(node: TreeNode, { runs }: Leaf): Summaries | undefined {
-    const known = node.derived[this.field];
-    const { start } = runs[0]!;
-    const spacing = (runs.at(-1)!.end - start) / runs.reduce((sum, run) => sum + run.rowCount, 0);
-    const level = DERIVED_SCALES.find(({ length }) => length >= MIN_POINTS_PER_ROW * spacing);
-    if (!level || !isFiner(level.scale, node.period.scale)) return undefined;
-    const bucketStart = this.grid?.floor(start) ?? -Infinity;
+    const level = node.derivedLevel;
+    if (!level) return undefined;
+    const bucketStart = this.grid?.floor(node.livingStart) ?? -Infinity;
     const bucketLength = Math.min(
       this.range.end - this.range.start,
       this.grid ? this.grid.next(bucketStart) - bucketStart : Infinity,
     );
     // A day may be an hour short.
     if (bucketLength < 0.9 * level.length) return undefined;
+    const known = node.derived[this.field];
     if (known) return known;
     scratch.clear();
     const buckets = new Buckets(scratch, ALL_TIME, this.loader.replica.calendar.grids[level.scale]);

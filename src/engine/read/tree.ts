@@ -1,11 +1,29 @@
 import type { Content } from '../../documents/document.ts';
+import type { Run } from '../../documents/run.ts';
 import type { Cell } from '../../rollup/run-view.ts';
 import { Stat, type Summaries } from '../../rollup/summaries.ts';
-import type { Period } from '../../time/calendar.ts';
+import { isFiner, type Period } from '../../time/calendar.ts';
+import { DAY, HOUR } from '../../time/units.ts';
 
 /** What an object with a few small arrays takes, beside its data. */
 export const OVERHEAD_BYTES = 400;
 const BYTES_PER_ROW = 200;
+
+/** A summary of fewer points saves too little to be worth its memory. */
+const MIN_POINTS_PER_ROW = 12;
+const DERIVED_SCALES = [
+  { scale: 'hour', length: HOUR },
+  { scale: 'day', length: DAY },
+] as const;
+type DerivedLevel = (typeof DERIVED_SCALES)[number];
+
+/** Hours, or days where hours hold few points; neither if a leaf of this period is no longer than that. */
+function derivedLevelOf(runs: readonly Run[], period: Period): DerivedLevel | undefined {
+  if (runs.length === 0) return undefined;
+  const spacing = (runs.at(-1)!.end - runs[0]!.start) / runs.reduce((sum, run) => sum + run.rowCount, 0);
+  const level = DERIVED_SCALES.find(({ length }) => length >= MIN_POINTS_PER_ROW * spacing);
+  return level && isFiner(level.scale, period.scale) ? level : undefined;
+}
 
 /** A document in memory, with what has been decoded or derived from it. */
 export class TreeNode {
@@ -15,6 +33,10 @@ export class TreeNode {
   /** By view id: the same, by hour. */
   derivedCells: Map<string, readonly { readonly period: Period; readonly cell: Cell }[]> | undefined = undefined;
   readonly hasDamage: boolean;
+  /** Copied from the runs, which a query over many series would otherwise fetch from memory just for this. */
+  readonly livingStart: number;
+  readonly livingEnd: number;
+  readonly derivedLevel: DerivedLevel | undefined;
   private readonly decoded: (Summaries | null | undefined)[] = [];
 
   constructor(
@@ -27,7 +49,11 @@ export class TreeNode {
   ) {
     const isLeaf = content.type === 'leaf';
     this.hasDamage = isLeaf ? content.damaged : content.links.some((link) => link.damaged);
-    const rows = isLeaf ? content.runs.length + content.sealed.periods.length : content.links.length;
+    const runs = isLeaf ? content.runs : [];
+    this.livingStart = runs[0]?.start ?? Infinity;
+    this.livingEnd = runs.at(-1)?.end ?? -Infinity;
+    this.derivedLevel = derivedLevelOf(runs, period);
+    const rows = isLeaf ? runs.length + content.sealed.periods.length : content.links.length;
     tree.charge(bytes + 2 * OVERHEAD_BYTES + rows * BYTES_PER_ROW);
   }
 

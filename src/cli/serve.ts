@@ -3,9 +3,9 @@ import type { Config } from '../app/config.ts';
 import { type Flags, loadConfig } from '../app/load-config.ts';
 import { closeServices, openServices, type Parts, startJobs } from '../app/open-services.ts';
 import type { Services } from '../app/services.ts';
-import { tuneV8 } from '../app/tune-v8.ts';
 import { VERSION } from '../app/version.ts';
 import { listen, listenAddress } from '../http/server.ts';
+import { tuneV8 } from '../model/garbage.ts';
 
 export interface RunningServer {
   readonly url: string;
@@ -34,6 +34,7 @@ export async function runServer(config: Config, options: Parts & { jobs?: boolea
 
 /** Opens the data for one command: on a free loopback port, without jobs, and only to the holder of `token`. */
 export async function startServer(flags: Flags): Promise<RunningServer & { token: string }> {
+  tuneV8();
   const token = randomUUID();
   const config = await loadConfig({ logLevel: 'error', ...flags, host: '127.0.0.1', port: 0 });
   const server = await runServer(

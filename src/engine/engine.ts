@@ -2,6 +2,7 @@ import path from 'node:path';
 import type { Logger } from 'pino';
 import { DATABASES_KEY } from '../documents/keys.ts';
 import { ConflictError, DamagedError, messageOf, NotFoundError, quote, UnavailableError } from '../model/errors.ts';
+import { shrinkHeap } from '../model/garbage.ts';
 import { loadViews } from '../rollup/load-views.ts';
 import type { View } from '../rollup/view.ts';
 import type { Store } from '../store/store.ts';
@@ -219,7 +220,9 @@ export class Engine {
   }
 
   private async giveMemoryBack(): Promise<void> {
-    if (dropSpareSegments()) await this.worker?.rest();
+    if (!dropSpareSegments()) return;
+    await this.worker?.rest();
+    shrinkHeap();
   }
 
   private report(what: string, error: unknown): void {

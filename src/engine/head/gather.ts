@@ -12,9 +12,10 @@ function slotsAt(segments: readonly Segment[], offset: number): Slots {
 
 /** The usual case: every row has the same fields, none of them text, and a time of its own. */
 function isRegular(segments: readonly Segment[], { count, offsets, times }: Rows, slots: Slots): boolean {
+  if (slots.texts.length > 0) return false;
   for (let n = 1; n < count; n++)
     if (times[n] === times[n - 1] || slotsAt(segments, offsets[n]!) !== slots) return false;
-  return slots.texts.length === 0;
+  return true;
 }
 
 /** Copies the times and `width` values of each row from `place` on into `out`, one column after another. */

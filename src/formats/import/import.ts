@@ -3,6 +3,7 @@ import pLimit from 'p-limit';
 import type { Database } from '../../engine/database.ts';
 import { pointsOf, ROW_HEADER } from '../../model/batch.ts';
 import { InputError, quote, VarveError } from '../../model/errors.ts';
+import { noteDiscarded, shrinkHeap } from '../../model/garbage.ts';
 import type { Tags } from '../../model/series-key.ts';
 import { formatTime } from '../../time/format-time.ts';
 import { UTC, Zone } from '../../time/zone.ts';
@@ -19,7 +20,7 @@ import { inWriteOrder } from './write-order.ts';
 
 const PREVIEW_POINTS = 5;
 /** A fold costs by the series that it touches, so many series wait for more. */
-const FOLD_NUMBERS = { least: 750_000, perSeries: 2048 };
+const FOLD_NUMBERS = { least: 1_500_000, perSeries: 2048 };
 const INFLUX_DEFAULT_POLICY = 'autogen';
 
 /** Imports share one thread, so more at once would only take more memory. The others wait on disk. */
@@ -95,11 +96,14 @@ async function write(stage: Stage, names: Map<Section, string>, to: Destination)
   const foldAt = Math.max(FOLD_NUMBERS.least, FOLD_NUMBERS.perSeries * stage.series.length);
   let [written, unfolded] = [0, 0];
   const folds = Math.ceil((stage.totals.values + ROW_HEADER * stage.totals.rows) / foldAt);
+  // Reading a large file has grown the heap, and the fold's thread is about to need memory too.
+  if (folds > 1) shrinkHeap();
   try {
     for await (const { section, batch } of inWriteOrder(stage, folds)) {
       to.signal.throwIfAborted();
       const database = await to.create(names.get(section)!);
       await database.write(batch);
+      noteDiscarded(batch.rows.byteLength);
       if ((unfolded += batch.rows.length) >= foldAt) {
         await database.fold();
         unfolded = 0;

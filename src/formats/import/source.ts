@@ -5,6 +5,7 @@ import { createGunzip } from 'node:zlib';
 import chardet from 'chardet';
 import iconv from 'iconv-lite';
 import { InputError, messageOf, quote, VarveError } from '../../model/errors.ts';
+import { noteDiscarded } from '../../model/garbage.ts';
 import { LIMITS } from '../../model/limits.ts';
 import { readPart } from './scratch-files.ts';
 
@@ -46,7 +47,10 @@ export class Source {
     if (encoding !== undefined && !iconv.encodingExists(encoding)) {
       throw new InputError('bad_encoding', `The encoding ${quote(encoding)} is unknown. Try utf-8 or windows-1252.`);
     }
-    for await (const chunk of limited(upload)) await file.appendFile(chunk);
+    for await (const chunk of limited(upload)) {
+      await file.appendFile(chunk);
+      noteDiscarded(chunk.length);
+    }
     const source = new Source(file, (await file.stat()).size, GZIP_MAGIC.equals(await readPart(file, 0, 2)));
     source.encoding = encoding ?? (await source.detectEncoding());
     for await (const text of source.text()) {

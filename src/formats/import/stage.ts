@@ -77,19 +77,7 @@ export class Stage {
     const series = layouts.map((layout) => this.admit(section, layout.series, layout.shape));
 
     const { totals } = this;
-    for (let at = 0; at < rows.length;) {
-      const [time, layout] = [rows[at]!, rows[at + 1]!];
-      const state = series[layout]!;
-      const direction = Math.sign(time - state.last);
-      if (direction === 0 || direction === -state.direction) state.isOrdered = false;
-      if (direction * state.direction < 0) totals.turns++;
-      state.direction = direction;
-      state.last = time;
-      state.rows++;
-      if (time < totals.first) totals.first = time;
-      if (time > totals.last) totals.last = time;
-      at += ROW_HEADER + layouts[layout]!.shape.fields.length;
-    }
+    this.noteOrder(batch, series);
     this.firstTimes.push(rows[0]!);
     totals.rows += rowCount;
     totals.values += rows.length - rowCount * ROW_HEADER;
@@ -119,6 +107,23 @@ export class Stage {
         series,
         batch: { ...rest, layouts: shapes.map((shape, n) => ({ series: series[n]!.name, shape })) },
       };
+    }
+  }
+
+  private noteOrder({ layouts, rows }: Batch, series: readonly StagedSeries[]): void {
+    const { totals } = this;
+    for (let at = 0; at < rows.length;) {
+      const [time, layout] = [rows[at]!, rows[at + 1]!];
+      const state = series[layout]!;
+      const direction = Math.sign(time - state.last);
+      if (direction === 0 || direction === -state.direction) state.isOrdered = false;
+      if (direction * state.direction < 0) totals.turns++;
+      state.direction = direction;
+      state.last = time;
+      state.rows++;
+      if (time < totals.first) totals.first = time;
+      if (time > totals.last) totals.last = time;
+      at += ROW_HEADER + layouts[layout]!.shape.fields.length;
     }
   }
 

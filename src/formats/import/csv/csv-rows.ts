@@ -2,6 +2,7 @@ import Papa from 'papaparse';
 import { InputError } from '../../../model/errors.ts';
 import { LIMITS } from '../../../model/limits.ts';
 import { type Source, tooLong } from '../source.ts';
+import { cellAt } from '../table/cells.ts';
 
 export interface Dialect {
   /** A space stands for any run of spaces and tabs. */
@@ -23,7 +24,8 @@ export interface ParsedRows {
 /** Parses text that starts on `line`. Unless `isEnd`, its unfinished last row is handed back. */
 export function parseRows(text: string, { delimiter, newline }: Dialect, line: number, isEnd: boolean): ParsedRows {
   const input = delimiter === ' ' ? text.replace(/[ \t]+/g, ' ').replace(/^ | (?=[\r\n])/gm, '') : text;
-  const parser = new Papa.Parser({ delimiter, newline });
+  // Its "fast mode" is the slower one by a quarter.
+  const parser = new Papa.Parser({ delimiter, newline, fastMode: false });
   const { data, errors, meta } = parser.parse(input, 0, !isEnd) as Papa.ParseResult<string[]>;
   const hasQuotes = input.includes('"');
   const lines = data.map((cells) => {
@@ -36,7 +38,8 @@ export function parseRows(text: string, { delimiter, newline }: Dialect, line: n
 }
 
 export function isBlank(cells: readonly string[]): boolean {
-  return cells.every((cell) => cell.trim() === '');
+  for (let n = 0; n < cells.length; n++) if (cellAt(cells, n) !== '') return false;
+  return true;
 }
 
 /** Every row from `firstLine` on. */

@@ -2,6 +2,7 @@ import { quote } from '../../../model/errors.ts';
 import { LIMITS } from '../../../model/limits.ts';
 import type { Job } from '../job.ts';
 import { tooLong } from '../source.ts';
+import { cellAt } from '../table/cells.ts';
 import { addName, checkColumnCount, linePlace, type Rows, type Table } from '../table/table.ts';
 import { findLayout } from './csv-layout.ts';
 import { csvRows, isBlank } from './csv-rows.ts';
@@ -41,8 +42,9 @@ export function csvTable(job: Job): Table {
     return cells.slice(0, names.size);
   };
   // Files that were joined end to end repeat their header.
+  const headerCells = header?.cells.map((name) => name.trim());
   const isHeader = (cells: string[]): boolean =>
-    header !== undefined && header.cells.every((name, n) => name.trim() === cells[n]?.trim());
+    headerCells?.[0] === cellAt(cells, 0) && headerCells.every((name, n) => name === cells[n]?.trim());
 
   return {
     inferred: { format: 'csv', delimiter, ...(header && { headerLine: header.line }) },

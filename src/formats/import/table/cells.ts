@@ -11,8 +11,16 @@ const NO_NUMBER =
 const SCIENTIFIC = /^-?\d+(\.\d+)?e[-+]?\d+$/i;
 const [MINUS, ZERO] = ['-'.charCodeAt(0), '0'.charCodeAt(0)];
 
+function isVisible(code: number): boolean {
+  return code > 0x20 && code < 0x7f;
+}
+
 export function cellAt(cells: Cells, index: number): string {
-  return cells[index]?.trim() ?? '';
+  const cell = cells[index] ?? '';
+  // Few cells are padded, and trimming is a call out of the compiled code.
+  return cell === '' || (isVisible(cell.charCodeAt(0)) && isVisible(cell.charCodeAt(cell.length - 1)))
+    ? cell
+    : cell.trim();
 }
 
 export function isMissing(text: string): boolean {
@@ -32,7 +40,8 @@ export function booleanOf(text: string): boolean | undefined {
 export function plainNumber(text: string, mark: DecimalMark): number {
   const markCode = mark.charCodeAt(0);
   const start = text.charCodeAt(0) === MINUS ? 1 : 0;
-  let [digits, markAt] = [0, -1];
+  let digits = 0;
+  let markAt = -1;
   for (let at = start; at < text.length; at++) {
     const code = text.charCodeAt(at);
     if (code >= ZERO && code <= ZERO + 9) digits = digits * 10 + (code - ZERO);

@@ -35,6 +35,10 @@ export interface Plan {
 
 interface SeriesState extends Trail {
   readonly name: SeriesName;
+  /** Its cell in each column of tags. */
+  readonly cells: readonly string[];
+  /** The series whose row followed its own last time, as it mostly will again. */
+  next: SeriesState | undefined;
   finer: string | undefined;
   /** The layout of its last row, and the fields which that row lacked. */
   layout: Layout | undefined;
@@ -52,6 +56,7 @@ class Converter {
   private readonly layouts = new Map<string, Layout>();
   private readonly isMarker: (text: string) => boolean;
   private readonly values: FieldValue[] = [];
+  private lastSeries: SeriesState | undefined = undefined;
   private last: { text: string; moment: Moment | undefined } = { text: '', moment: undefined };
 
   constructor(
@@ -153,6 +158,15 @@ class Converter {
   }
 
   private seriesOf(cells: Cells): SeriesState {
+    const { tags } = this.plan;
+    let series = this.lastSeries?.next;
+    for (let n = 0; series && n < tags.length; n++) if (series.cells[n] !== cellAt(cells, tags[n]!)) series = undefined;
+    series ??= this.lookUpSeries(cells);
+    if (this.lastSeries) this.lastSeries.next = series;
+    return (this.lastSeries = series);
+  }
+
+  private lookUpSeries(cells: Cells): SeriesState {
     const { tags, measurement } = this.plan;
     let key = tags.length > 0 ? cellAt(cells, tags[0]!) : '';
     for (let n = 1; n < tags.length; n++) key += `\n${cellAt(cells, tags[n]!)}`;
@@ -161,7 +175,16 @@ class Converter {
       // Copies, since a slice would keep its whole chunk of the file alive.
       const pairs = structuredClone(tags.map((index) => [this.table.names[index]!, cellAt(cells, index)] as const));
       const name = checkedSeriesName(measurement, Object.fromEntries(pairs.filter(([, value]) => value !== '')));
-      series = { name, time: NaN, step: NaN, finer: undefined, layout: undefined, gaps: '' };
+      series = {
+        name,
+        cells: pairs.map(([, cell]) => cell),
+        next: undefined,
+        time: NaN,
+        step: NaN,
+        finer: undefined,
+        layout: undefined,
+        gaps: '',
+      };
       checkSeriesCount(this.series.set(structuredClone(key), series).size);
     }
     return series;

@@ -24,3 +24,8 @@ export function noteDiscarded(bytes: number): void {
   discardedBytes = 0;
   collect?.({ type: 'minor' });
 }
+
+/** Says that a long stretch of work is over. V8 would keep the room that it took until the heap next runs short. */
+export function shrinkHeap(): void {
+  collect?.({ type: 'major', flavor: 'last-resort' });
+}

@@ -10,6 +10,8 @@ export class Written extends RangeSet {
   to = 0;
 }
 
+const newWritten = (): Written => new Written();
+
 export interface Removal {
   /** As they were named then. */
   readonly series: readonly Series[];
@@ -30,8 +32,7 @@ export class Changes {
   constructor(private readonly windows: Windows) {}
 
   of(id: number): Written {
-    const written = this.written.getOrInsertComputed(id, () => new Written());
-    return written;
+    return this.written.getOrInsertComputed(id, newWritten);
   }
 
   notePoint(written: Written, time: number): void {

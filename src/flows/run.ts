@@ -1,18 +1,16 @@
 import { randomUUID } from 'node:crypto';
 import type { Series } from '../engine/catalog.ts';
 import type { AppliedEntry, Database } from '../engine/database.ts';
-import { type Batch, ROW_HEADER } from '../model/batch.ts';
 import { VarveError } from '../model/errors.ts';
 import { MAX_TIME } from '../model/range.ts';
 import { Caveats } from '../query/caveats.ts';
 import { DEVICES_TABLE } from '../query/devices.ts';
 import { FLOW_PROGRESS } from '../retention/flow-progress.ts';
-import type { Written } from './changes.ts';
 import type { FlowDefinition, LaneProgress, Progress, Recipe } from './definition.ts';
 import { Lane } from './lane.ts';
 import type { Meter } from './meter.ts';
 import { Output } from './output.ts';
-import { VALID_TIME, type Windows } from './windows.ts';
+import { VALID_TIME } from './windows.ts';
 
 /** More late points than this between two rounds are a bulk load. */
 const BULK_POINTS = 5000;
@@ -174,7 +172,7 @@ export class Run {
     if (records.some(([table]) => table === FLOW_PROGRESS)) return;
     this.isUnsaved = true;
     if (deletes.some(({ isRestore }) => isRestore)) return;
-    for (const batch of entry.batches) this.hearBatch(batch);
+    this.hearPoints(entry);
     for (const { series, range } of deletes) {
       for (const measurement of new Set(series.map((one) => one.measurement))) {
         const lane = this.laneOf(measurement);
@@ -195,35 +193,24 @@ export class Run {
   }
 
   /** The cost that a flow adds to every write. */
-  private hearBatch({ layouts, rows }: Batch): void {
-    const lanes: (Lane | undefined)[] = [];
-    const marks: (Written | undefined)[] = [];
-    let last: { measurement: string; lane: Lane | undefined } | undefined;
-    let timing: Windows | undefined;
-    for (const { series } of layouts) {
-      if (last?.measurement !== series.measurement) {
-        last = { measurement: series.measurement, lane: this.laneOf(series.measurement) };
-        if (last.lane) last.lane.changes.isFresh = true;
-        timing ??= last.lane?.windows;
+  private hearPoints(entry: AppliedEntry): void {
+    const now = this.flow.db.clock();
+    const heard = { measurement: '', lane: undefined as Lane | undefined, closed: 0, count: 0 };
+    entry.eachPoint(({ id, measurement }, time) => {
+      if (measurement !== heard.measurement) {
+        heard.measurement = measurement;
+        heard.lane = this.laneOf(measurement);
+        heard.closed = heard.lane?.windows.closedAt(now) ?? 0;
       }
-      lanes.push(last.lane);
-      marks.push(last.lane?.changes.of((series as Series).id));
-    }
-    if (!timing) return;
-    const closed = timing.closedAt(this.flow.db.clock());
-    let [count, late] = [0, 0];
-    for (let at = 0; at < rows.length;) {
-      const time = rows[at]!;
-      const layout = rows[at + 1]! | 0;
-      const written = marks[layout];
-      at += ROW_HEADER + layouts[layout]!.shape.fields.length;
-      if (!written) continue;
-      if (time < written.from || time >= written.to) lanes[layout]!.changes.notePoint(written, time);
-      count++;
-      if (time < closed) late++;
-    }
-    this.latePoints += late;
-    this.flow.meter.in.add(count);
+      const changes = heard.lane?.changes;
+      if (!changes) return;
+      const written = changes.of(id);
+      if (time < written.from || time >= written.to) changes.notePoint(written, time);
+      changes.isFresh = true;
+      heard.count++;
+      if (time < heard.closed) this.latePoints++;
+    });
+    if (heard.count > 0) this.flow.meter.in.add(heard.count);
   }
 }
 

@@ -88,6 +88,10 @@ describe('the client', () => {
       metafile: true,
     });
     const outside = Object.keys(metafile.inputs).filter((file) => !file.startsWith('src/client/'));
-    assert.deepEqual(outside.toSorted(), ['src/formats/results-number.ts', 'src/model/errors.ts']);
+    assert.deepEqual(outside.toSorted(), [
+      'src/formats/results-number.ts',
+      'src/model/errors.ts',
+      'src/model/node-http.ts',
+    ]);
   });
 });

@@ -72,9 +72,10 @@ async function timeFlow(run: Run): Promise<void> {
   for (let round = 0; round < 2 * FLOW_ROUNDS; round++) {
     const hasFlow = round % 2 === 1;
     varve = await run.varve();
-    // The first second creates the series, which is no part of live ingest.
+    // Creating the series, and the flow's first look at their history, are no part of live ingest.
     await varve.write(bodies.slice(0, 1));
     if (hasFlow) await varve.send('PUT', '/api/v1/flows/minutes', { query, into: 'minutes' });
+    await varve.flush();
     (hasFlow ? withFlow : without)!.push(await load(varve, data, bodies.slice(1)));
     const output = { measurement: 'minutes', fields: ['f0_mean'], aggregates: ['sum'], every: '1m' };
     if (hasFlow) await check(varve.query(data, output), expected);
@@ -90,7 +91,7 @@ async function timeFlow(run: Run): Promise<void> {
     run.record(varve!, `the flow's cost, ${name}`, '%', 100 * (flowing! / plain! - 1), { is: 'under', value: 25 });
   }
   run.notes.push(
-    `The flow is a one-minute mean of 1,000 series at a point a second; the last ${minutes} minutes arrive at full speed.`,
+    `The flow is a one-minute mean of 1,000 series at a point a second; the last ${minutes} minutes arrive at full speed, and the time runs until the flow has caught up and all is folded.`,
   );
 }
 

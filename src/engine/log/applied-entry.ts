@@ -35,6 +35,19 @@ export class AppliedEntry {
     return (this.madeBatches ??= this.entry.blocks.map((block) => this.batchOf(block)));
   }
 
+  /** Tells of each point's series and time without making batches, which for many series costs more than writing them. */
+  eachPoint(visit: (series: Series, time: number) => void): void {
+    const { slots, blocks } = this.entry;
+    for (const { layouts, rows } of blocks) {
+      for (let at = 0; at < rows.length;) {
+        const layout = 2 * (rows[at + 1]! | 0);
+        const series = this.catalog.byId(layouts[layout]!);
+        if (series) visit(series, rows[at]!);
+        at += ROW_HEADER + slots[layouts[layout + 1]!]!.fields.length;
+      }
+    }
+  }
+
   get deletes(): Deletion[] {
     const former = this.formerSeries();
     return this.entry.edits.flatMap(({ series, edit }) => {

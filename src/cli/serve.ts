@@ -5,7 +5,7 @@ import { closeServices, openServices, type Parts, startJobs } from '../app/open-
 import type { Services } from '../app/services.ts';
 import { VERSION } from '../app/version.ts';
 import { listen, listenAddress } from '../http/server.ts';
-import { tuneV8 } from '../model/garbage.ts';
+import { tuneV8 } from '../model/v8-tuning.ts';
 
 export interface RunningServer {
   readonly url: string;

@@ -2,7 +2,7 @@ import path from 'node:path';
 import type { Logger } from 'pino';
 import { DATABASES_KEY } from '../documents/keys.ts';
 import { ConflictError, DamagedError, messageOf, NotFoundError, quote, UnavailableError } from '../model/errors.ts';
-import { shrinkHeap } from '../model/garbage.ts';
+import { shrinkHeap } from '../model/v8-tuning.ts';
 import { loadViews } from '../rollup/load-views.ts';
 import type { View } from '../rollup/view.ts';
 import type { Store } from '../store/store.ts';

@@ -3,7 +3,7 @@ import { finished, Readable, type Transform } from 'node:stream';
 import { createBrotliDecompress, createUnzip } from 'node:zlib';
 import type { Config } from '../app/config.ts';
 import { InputError, messageOf, quote, UnavailableError, VarveError } from '../model/errors.ts';
-import { noteDiscarded } from '../model/garbage.ts';
+import { noteDiscarded } from '../model/v8-tuning.ts';
 
 const CHUNK_BYTES = 64 * 1024;
 /** Bodies of an announced length up to this are read into reused buffers, so that their chunks are garbage at once. */

@@ -3,7 +3,7 @@ import pLimit from 'p-limit';
 import type { Database } from '../../engine/database.ts';
 import { pointsOf, ROW_HEADER } from '../../model/batch.ts';
 import { InputError, quote, VarveError } from '../../model/errors.ts';
-import { noteDiscarded, shrinkHeap } from '../../model/garbage.ts';
+import { noteDiscarded, shrinkHeap } from '../../model/v8-tuning.ts';
 import type { Tags } from '../../model/series-key.ts';
 import { formatTime } from '../../time/format-time.ts';
 import { UTC, Zone } from '../../time/zone.ts';

@@ -5,7 +5,7 @@ import { createGunzip } from 'node:zlib';
 import chardet from 'chardet';
 import iconv from 'iconv-lite';
 import { InputError, messageOf, quote, VarveError } from '../../model/errors.ts';
-import { noteDiscarded } from '../../model/garbage.ts';
+import { noteDiscarded } from '../../model/v8-tuning.ts';
 import { LIMITS } from '../../model/limits.ts';
 import { readPart } from './scratch-files.ts';
 

@@ -7,10 +7,12 @@ const COLLECT_EVERY_BYTES = 4 * 2 ** 20;
 let collect: NodeJS.GCFunction | undefined;
 let discardedBytes = 0;
 
-/** Fits V8 to a service whose garbage is mostly buffers. Only for a process that is Varve's own. */
+/** Fits V8 to a service of short requests, whose garbage is mostly buffers. Only for a process that is Varve's own. */
 export function tuneV8(): void {
   // By default the heap may grow to four times what is alive before garbage is collected.
   setFlagsFromString('--heap-growing-percent=100');
+  // Most of a query's code runs once a request, and by default stays slow for the first 400.
+  setFlagsFromString('--invocation-count-for-maglev=30');
   setFlagsFromString('--expose-gc');
   collect = runInNewContext('gc') as NodeJS.GCFunction;
 }

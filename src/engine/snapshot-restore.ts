@@ -98,7 +98,7 @@ export async function readSnapshot(engine: Engine, source: AsyncIterable<Buffer>
       const { header } = frame;
       if (header.type === 'start') {
         let reserved: Listing[] = [];
-        await engine.changeList((list) => {
+        await engine.registry.changeList((list) => {
           checkRoom(list, header.databases);
           reserved = header.databases.map((listing, n) => ({ ...listing, id: list.lastId + 1 + n }));
           return { ...list, lastId: list.lastId + reserved.length };
@@ -108,13 +108,15 @@ export async function readSnapshot(engine: Engine, source: AsyncIterable<Buffer>
         await filler?.flush();
         await filler?.log.close?.();
         const listing = listings[filled++]!;
-        filler = new Filler(engine.store, listing.id, await engine.logOf(listing), header);
+        filler = new Filler(engine.store, listing.id, await engine.registry.logOf(listing), header);
       } else if (filler) await filler.take(frame);
       else throw badBackup('has its parts out of order');
     }
     await filler?.flush();
     await filler?.log.close?.();
-    await engine.changeList((list) => (checkRoom(list, listings), { ...list, live: [...list.live, ...listings] }));
+    await engine.registry.changeList(
+      (list) => (checkRoom(list, listings), { ...list, live: [...list.live, ...listings] }),
+    );
   } catch (error) {
     await discard(engine, listings.slice(0, filled), filler).catch(() => undefined);
     throw error;
@@ -127,7 +129,7 @@ export async function readSnapshot(engine: Engine, source: AsyncIterable<Buffer>
 async function discard(engine: Engine, listings: readonly Listing[], filler: Filler | undefined): Promise<void> {
   if (!filler) return;
   await filler.log.close?.();
-  await engine.changeList((list) =>
+  await engine.registry.changeList((list) =>
     list.live.some(({ id }) => id === listings[0]!.id)
       ? undefined
       : { ...list, dropped: [...list.dropped, ...listings] },

@@ -102,6 +102,36 @@ describe("a series' documents", () => {
     expected.forEach((hour, row) => assertRow(hours, row, hour));
   });
 
+  it('are not taken for damaged when two stale copies of a parent list one that a fold has removed', async () => {
+    const { store, db: other } = await folded(points(400, DAY), { shared: true });
+    const db = await (await openTestEngine({ store })).database('d');
+    const [reached, released] = [Promise.withResolvers(), Promise.withResolvers()];
+    const [getMany, replace] = [store.getMany.bind(store), store.replace.bind(store)];
+    store.getMany = async (keys) => {
+      if (keys.includes('year::1.1::2016')) await (reached.resolve(), released.promise);
+      return getMany(keys);
+    };
+    const paused = count(db, { start: START + DAY, end: Infinity });
+    await reached.promise;
+    // The cache lets go of the paused read's copy, and another read loads its own.
+    db.follower.replica.forgetTrees();
+    assert.equal(await count(db, ALL_TIME), 400);
+    // The other instance removes the year, but does not get as far as its checkpoint.
+    store.replace = (key, ...rest) =>
+      key.startsWith('state') ? Promise.reject(new Error('stop')) : replace(key, ...rest);
+    // In two parts, since a read would not look beneath a row that one delete covers.
+    const { start, end } = other.calendar.periodAt('year', START);
+    for (const range of [
+      { start, end: START + 9 * DAY },
+      { start: START + 9 * DAY, end },
+    ]) {
+      await other.commit(() => ({ deletes: [{ series: [other.catalog.byKey('m')], range }] }));
+    }
+    await assert.rejects(other.fold(), /stop/);
+    released.resolve();
+    assert.equal(await paused, 400 - 129);
+  });
+
   it('all go when their database is dropped', async () => {
     const { store, engine } = await folded(points(5000, MINUTE));
     await engine.dropDatabase('d');

@@ -20,6 +20,7 @@ interface Wanted {
 /** A listed document is absent, or older than its row. A fold may have removed it since its parent was read. */
 export class MissingChild extends Error {
   constructor(
+    readonly series: number,
     readonly key: string,
     readonly parentVersion: string,
   ) {
@@ -95,8 +96,7 @@ export class Loader {
       parent &&
       (!document?.content || document.position < (parent.node.content as Branch).links[parent.row]!.position)
     ) {
-      tree.forget();
-      throw new MissingChild(key, parent.node.version);
+      throw new MissingChild(tree.series, key, parent.node.version);
     }
     // A series has no root only until its first fold.
     if (!stored && !this.replica.head.touches(tree.series) && this.replica.catalog.byId(tree.series))

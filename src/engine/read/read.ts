@@ -40,6 +40,8 @@ export async function readAtOnePosition<T>(
       const place = `${error.key} ${error.parentVersion}`;
       if (missed?.has(place)) throw new DamagedError(error.key, 'it is missing or out of date');
       (missed ??= new Set()).add(place);
+      // The cached tree need not be the one that this read held, and may be just as old.
+      follower.replica.trees.get(error.series)?.forget();
       loader = new Loader(host, database, follower.replica);
     }
   }

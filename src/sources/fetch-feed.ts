@@ -1,9 +1,11 @@
+import { isUtf8 } from 'node:buffer';
 import { unescape } from 'node:querystring';
 import type { JSONValue } from 'json-p3';
 import { messageOf, quote } from '../model/errors.ts';
 import { approximateMicros, parseDuration } from '../time/duration.ts';
 import { MS } from '../time/units.ts';
 import type { PollerConfig } from './config.ts';
+import { parseKeepingDigits } from './values.ts';
 
 const MAX_REDIRECTS = 5;
 const REDIRECT_STATUSES = new Set([301, 302, 303, 307, 308]);
@@ -41,6 +43,17 @@ async function request(feed: Feed, signal: AbortSignal): Promise<Response> {
   throw new Error(`The feed redirected more than ${MAX_REDIRECTS} times.`);
 }
 
+/** Servers often label UTF-8 as Latin-1, so the label counts only for other bytes. A garbled tag would be a new series. */
+function decode(bytes: Buffer, contentType: string | null): string {
+  const label = /;\s*charset="?([\w-]+)/i.exec(contentType ?? '')?.[1];
+  const charset = (isUtf8(bytes) ? undefined : label) ?? 'utf-8';
+  try {
+    return new TextDecoder(charset, { fatal: true }).decode(bytes);
+  } catch {
+    throw new Error(`The reply is not text in ${quote(charset)}. The feed must send UTF-8, or name its charset.`);
+  }
+}
+
 /** Counts bytes after decompression. */
 async function readText(response: Response, maxBytes: number): Promise<string> {
   const chunks: Uint8Array[] = [];
@@ -50,13 +63,13 @@ async function readText(response: Response, maxBytes: number): Promise<string> {
     if (size > maxBytes) throw new Error(`The reply is larger than ${maxBytes} bytes. Raise \`maxBytes\` if need be.`);
     chunks.push(chunk);
   }
-  return new TextDecoder().decode(Buffer.concat(chunks));
+  return decode(Buffer.concat(chunks), response.headers.get('content-type'));
 }
 
 function parseReply(reply: string, prefix = '', contentType: string | null): JSONValue {
   const text = reply.trimStart();
   try {
-    return JSON.parse(text.startsWith(prefix) ? text.slice(prefix.length) : text);
+    return parseKeepingDigits(text.startsWith(prefix) ? text.slice(prefix.length) : text);
   } catch {
     // The parser's message quotes the reply, and an error page may echo the request with its secrets.
     const type = contentType === null ? '' : ` of type ${quote(contentType)}`;

@@ -8,6 +8,7 @@ import type { Zone } from '../time/zone.ts';
 import type { BrokerConfig } from './config.ts';
 import { Mapping } from './mapping.ts';
 import { filterLevels, matchesTopic } from './topics.ts';
+import { parseKeepingDigits } from './values.ts';
 
 /** Bounds the memory of `MessageMapper.events`. */
 const MAX_REMEMBERED_EVENTS = 10_000;
@@ -23,7 +24,7 @@ function readPayload(payload: Buffer | string): { value: JSONValue; isJson: bool
   if (payload.length > LIMITS.lineBytes) throw new Error(`The payload is past the limit of ${LIMITS.lineBytes} bytes.`);
   const text = payload.toString();
   try {
-    return { value: JSON.parse(text), isJson: true };
+    return { value: parseKeepingDigits(text), isJson: true };
   } catch {
     return { value: text, isJson: false };
   }

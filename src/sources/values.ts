@@ -1,3 +1,4 @@
+import type { JSONValue } from 'json-p3';
 import { DateTime } from 'luxon';
 import type { FieldValue } from '../model/batch.ts';
 import { quote } from '../model/errors.ts';
@@ -17,6 +18,15 @@ const BOOLEANS = new Map([
   ...['true', 'on', 'yes', 'open', '1'].map((text) => [text, true] as const),
   ...['false', 'off', 'no', 'closed', '0'].map((text) => [text, false] as const),
 ]);
+
+/** An integer that a double would change stays text, so that it is whole in a tag and refused as a number. */
+export function parseKeepingDigits(text: string): JSONValue {
+  // A reviver makes parsing several times slower.
+  if (!/\d{16}/.test(text)) return JSON.parse(text);
+  return JSON.parse(text, (_key, value: unknown, { source = '' }: { source?: string } = {}) =>
+    /^-?\d{16,}$/.test(source) && String(value) !== source ? source : value,
+  );
+}
 
 function readNumber(text: string, decimal: '.' | ','): number | undefined {
   let plain = text.replace('−', '-').replace(/\s/g, ' ').replace(/ ?%$/, '');

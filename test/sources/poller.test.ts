@@ -146,6 +146,29 @@ describe('a poller', () => {
     });
   }
 
+  it('keeps every digit of a long id, and refuses a reading that would lose some', async () => {
+    const poller = pollerOn(engine, { tags: { id: '$[2]' } });
+    answer = (_, response) =>
+      response.end('[[0, 1, 9007199254740992], [0, 2, 9007199254740993], [1, 9007199254740993, 7]]');
+    await poller.poll();
+    assert.deepEqual(await stored(), [1, 2]);
+    assert.match(poller.status().lastError!.message, /Row 3.*9007199254740993.*2\^53/);
+  });
+
+  const charsets = [
+    { sent: 'latin1', label: '; charset=ISO-8859-1', texts: ['Zürich'] },
+    { sent: 'utf8', label: '; charset=ISO-8859-1', texts: ['Zürich'] },
+    { sent: 'latin1', label: '', texts: [] },
+  ] as const;
+  for (const { sent, label, texts } of charsets) {
+    it(`never garbles ${sent} sent as application/json${label}`, async () => {
+      answer = (_, response) =>
+        response.setHeader('content-type', `application/json${label}`).end(Buffer.from('[[0, "Zürich"]]', sent));
+      await pollerOn(engine).poll();
+      assert.deepEqual(await stored(), texts);
+    });
+  }
+
   it('carries its headers across a redirect only within one server', async () => {
     const seen = [];
     const note = ({ headers }) => seen.push([headers['x-key'], headers.authorization]);

@@ -26,6 +26,11 @@ const SAVE_MS = 5000;
 /** How soon an instance notices a database that another made. */
 const LIST_MS = 10_000;
 
+/** Stored records come back in another order after a restart, and listings should not. */
+function byName({ parts: a }: Flow, { parts: b }: Flow): number {
+  return a.db.id - b.db.id || a.name.localeCompare(b.name);
+}
+
 /** The flows of all databases. They take turns, since two may write to one series. */
 export class Flows {
   private flows: Flow[] = [];
@@ -156,7 +161,7 @@ export class Flows {
         }
       }
       if (added.length > 0 || current.size < this.flows.length)
-        this.flows = inFeedingOrder([...current.values(), ...added]);
+        this.flows = inFeedingOrder([...current.values(), ...added].toSorted(byName));
     });
   }
 

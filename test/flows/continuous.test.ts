@@ -90,6 +90,16 @@ describe('continuous queries', () => {
     assert.deepEqual(await shown(), [{ name: 'default', columns: ['name', 'query'] }]);
   });
 
+  it('are listed by name', async () => {
+    for (const name of ['b', 'c', 'a'])
+      await run(create(`SELECT max(x) INTO ${name} FROM cpu GROUP BY time(1h)`, name));
+    const [{ values }] = (await t.influxql('SHOW CONTINUOUS QUERIES')).series;
+    assert.deepEqual(
+      values.map(([name]) => name),
+      ['a', 'b', 'c'],
+    );
+  });
+
   it('refuse by name what they cannot keep right', async () => {
     const refusals = [
       ['SELECT cumulative_sum(mean(x)) INTO out FROM cpu GROUP BY time(1h)', /cumulative_sum/],

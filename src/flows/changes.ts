@@ -24,6 +24,8 @@ export interface Removal {
 export class Changes {
   readonly written = new Map<number, Written>();
   readonly removals: Removal[] = [];
+  /** No change, but they give the rows that could not be worked out while their input was only summaries. */
+  readonly restores: Removal[] = [];
   /** The first stale row. */
   earliest = Infinity;
   /** Something has come since the last pass, as opposed to being left over from it. */
@@ -49,9 +51,10 @@ export class Changes {
   }
 
   /** Takes back what a pass that failed had taken. */
-  absorb({ written, removals }: Changes): void {
+  absorb({ written, removals, restores }: Changes): void {
     for (const [id, { ranges }] of written) for (const rows of ranges) this.note(this.of(id), rows);
     for (const removal of removals) this.removals.push(removal);
+    for (const restore of restores) this.restores.push(restore);
     this.isFresh = true;
   }
 

@@ -1,73 +1,72 @@
 import type { Series } from '../engine/catalog.ts';
 import { intersect, type Range } from '../model/range.ts';
-import { SERIES_PER_READ } from '../query/batches.ts';
 import { hasRowConditions } from '../query/conditions.ts';
-import { pace } from '../query/pace.ts';
-import type { Changes } from './changes.ts';
+import type { Changes, Removal } from './changes.ts';
 import type { Destinations } from './destinations.ts';
+import { reachedRows, sparingFringes } from './fringe.ts';
 import { RangeSet } from './range-set.ts';
-import { followsExtent, reach, reachesAcross } from './reach.ts';
+import { followsExtent } from './reach.ts';
 import type { Destination, Job, Setting } from './rework.ts';
-import { trail } from './trail.ts';
 import { VALID_TIME } from './windows.ts';
 
 /** The stale rows of one output series. */
 interface Stale {
   readonly destination: Destination;
-  readonly prunes: boolean;
   readonly changed: Series[];
   readonly movedTo: Series[];
-  rows: RangeSet;
+  /** Those whose own windows the changes were in. */
+  readonly rows: RangeSet;
 }
 
-function gather({ scan, plan, output }: Setting, destinations: Destinations, changes: Changes): Stale[] {
-  const [kept, pruned] = [new Map<Destination, Stale>(), new Map<Destination, Stale>()];
-  const staleOf = (destination: Destination, prunes: boolean): Stale => {
-    const all = prunes ? pruned : kept;
-    if (!all.has(destination))
-      all.set(destination, { destination, prunes, changed: [], movedTo: [], rows: new RangeSet() });
-    return all.get(destination)!;
-  };
-  // A correction may take a point out of a condition on values, and its row with it.
-  const writesRemove = hasRowConditions(plan?.query.filter) || Boolean(plan?.canLoseValues);
-  for (const [id, { ranges }] of changes.written) {
+function newStale(destination: Destination): Stale {
+  return { destination, changed: [], movedTo: [], rows: new RangeSet() };
+}
+
+function staleByWrites(destinations: Destinations, { written }: Changes): Stale[] {
+  const all = new Map<Destination, Stale>();
+  for (const [id, { ranges }] of written) {
     const place = destinations.bySeries.get(id);
     if (!place) continue;
-    const stale = staleOf(place.destination, writesRemove);
+    const stale = all.getOrInsertComputed(place.destination, newStale);
     stale.changed.push(place.series);
     for (const rows of ranges) stale.rows.add(rows);
   }
-  const find = changes.removals.length > 0 ? destinations.finder(scan.db, output) : undefined;
-  for (const { series, rows, movedTo = [] } of changes.removals) {
+  return [...all.values()];
+}
+
+function staleByRemovals({ scan, output }: Setting, destinations: Destinations, removals: readonly Removal[]): Stale[] {
+  if (removals.length === 0) return [];
+  const all = new Map<Destination, Stale>();
+  const find = destinations.finder(scan.db, output);
+  for (const { series, rows, movedTo = [] } of removals) {
     for (const former of series) {
-      const destination = find!(former);
+      const destination = find(former);
       if (!destination) continue;
-      const stale = staleOf(destination, true);
+      const stale = all.getOrInsertComputed(destination, newStale);
       const place = destinations.bySeries.get(former.id);
       if (place?.destination === destination) stale.changed.push(place.series);
       stale.movedTo.push(...movedTo);
       stale.rows.add(rows);
     }
   }
-  return [...kept.values(), ...pruned.values()];
+  return [...all.values()];
 }
 
-async function widen({ scan, plan, windows }: Setting, all: readonly Stale[]): Promise<void> {
-  if (!plan || !(reachesAcross(plan.query) || plan.rowsBefore)) return;
-  for (let from = 0; from < all.length; from += SERIES_PER_READ) {
-    const some = all.slice(from, from + SERIES_PER_READ);
-    const widened = await scan.db.read((reader) =>
-      some.map(({ destination: { group }, changed, rows }) =>
-        rows.ranges.flatMap((range) => {
-          if (!group) return VALID_TIME;
-          const reached = reach(scan, reader, plan.query, windows, { members: group.series, changed }, range);
-          return [reached, ...trail(scan, reader, plan, group, reached.end, 'from')];
-        }),
-      ),
-    );
-    some.forEach((stale, n) => (stale.rows = new RangeSet(widened[n])));
-    await pace(scan);
-  }
+/** A job for each stretch of rows that the changes reach, whether or not its windows are over. */
+async function widened(
+  setting: Setting,
+  all: readonly Stale[],
+  prunes: boolean,
+): Promise<{ job: Job; stale: Stale }[]> {
+  const reached = await reachedRows(
+    setting,
+    all.map(({ destination: { group }, changed, rows }) => ({ group, changed, rows: rows.ranges })),
+  );
+  return all.flatMap((stale, n) => {
+    const { name, group } = stale.destination;
+    const sources = stale.movedTo.length > 0 ? [...(group?.series ?? []), ...stale.movedTo] : (group?.series ?? []);
+    return reached[n]!.map((range) => ({ job: { name, group, range, prunes, sources }, stale }));
+  });
 }
 
 /** A delete at either end of the input takes every group's rows beyond the new ends with it. */
@@ -93,20 +92,37 @@ export async function jobsFor(
   changes: Changes,
   { closed, extent, later }: { closed: number; extent: Range; later: Changes },
 ): Promise<Job[]> {
-  const all = gather(setting, destinations, changes);
-  await widen(setting, all);
-  const jobs = [...shrinkJobs(setting, destinations, changes)];
-  const open = { start: closed, end: extent.end };
-  for (const { destination, prunes, changed, movedTo, rows } of all) {
-    const { name, group } = destination;
-    const sources = movedTo.length > 0 ? [...(group?.series ?? []), ...movedTo] : (group?.series ?? []);
-    for (const stale of rows.ranges) {
-      const range = intersect(stale, prunes ? { start: -Infinity, end: closed } : setting.covered);
-      jobs.push({ name, group, range, prunes, sources });
-      const waiting = intersect(stale, open);
-      if (waiting.start >= waiting.end) continue;
-      for (const { id } of changed.length > 0 ? changed : sources.slice(0, 1)) later.note(later.of(id), waiting);
+  const due = ({ job, stale: { changed } }: { job: Job; stale: Stale }): Job => {
+    const waiting = intersect(job.range, { start: closed, end: extent.end });
+    if (waiting.start < waiting.end) {
+      for (const { id } of changed.length > 0 ? changed : job.sources.slice(0, 1)) later.note(later.of(id), waiting);
     }
-  }
-  return jobs;
+    return { ...job, range: intersect(job.range, job.prunes ? { start: -Infinity, end: closed } : setting.covered) };
+  };
+  // A correction may take a point out of a condition on values, and its row with it.
+  const isConditional = hasRowConditions(setting.plan?.query.filter);
+  const writesRemove = isConditional || Boolean(setting.plan?.canLoseValues);
+  const written = (await widened(setting, staleByWrites(destinations, changes), writesRemove)).map((one) =>
+    isConditional ? { ...due(one), corrected: one.stale.rows.ranges } : due(one),
+  );
+  const removed = await widened(setting, staleByRemovals(setting, destinations, changes.removals), true);
+  return [
+    ...shrinkJobs(setting, destinations, changes),
+    ...(await sparingFringes(setting, written)),
+    ...removed.map(due),
+  ];
+}
+
+/** The rows that restored input bears on. */
+export async function restoreJobs(
+  setting: Setting,
+  destinations: Destinations,
+  { restores }: Changes,
+  closed: number,
+): Promise<Job[]> {
+  const { covered } = setting;
+  // Earlier rows may be of input that has expired altogether. Later ones may be left from before a delete.
+  const checked = covered.start < covered.end ? { ...covered, end: closed } : covered;
+  const restored = await widened(setting, staleByRemovals(setting, destinations, restores), true);
+  return restored.flatMap(({ job }) => (job.group ? { ...job, range: intersect(job.range, checked) } : []));
 }

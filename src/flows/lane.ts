@@ -1,6 +1,6 @@
 import type { Series } from '../engine/catalog.ts';
 import type { Database } from '../engine/database.ts';
-import { ALL_TIME, covers, intersect, type Range, subtract } from '../model/range.ts';
+import { ALL_TIME, covers, intersect, type Range } from '../model/range.ts';
 import { seriesOf } from '../query/batches.ts';
 import { Caveats } from '../query/caveats.ts';
 import { attributeSources } from '../query/devices.ts';
@@ -9,11 +9,12 @@ import type { Filter, Query, Scan } from '../query/model.ts';
 import { Changes } from './changes.ts';
 import type { LaneProgress, Plan, Recipe } from './definition.ts';
 import { Destinations, groupsOf } from './destinations.ts';
-import { jobsFor } from './jobs.ts';
+import { sparingFringes } from './fringe.ts';
+import { jobsFor, restoreJobs } from './jobs.ts';
 import type { Output } from './output.ts';
-import { RangeSet } from './range-set.ts';
+import { RangeSet, subtractAll } from './range-set.ts';
 import { fieldsOf, followsExtent, reachesAcross } from './reach.ts';
-import { nextSlice, rework, type Setting } from './rework.ts';
+import { type Job, nextSlice, rework, type Setting } from './rework.ts';
 import { VALID_TIME, Windows } from './windows.ts';
 
 /** One step of a backfill, after which live windows and other flows get their turn. */
@@ -28,6 +29,12 @@ function filterKeys(filter: Filter | undefined): string[] {
 function hull(a: Range, b: Range): Range {
   if (a.start >= a.end || b.start >= b.end) return a.start < a.end ? a : b;
   return { start: Math.min(a.start, b.start), end: Math.max(a.end, b.end) };
+}
+
+/** Works out rows again although nothing says that their input has changed. */
+async function check(setting: Setting, jobs: readonly Job[]): Promise<void> {
+  const sweep = { ...setting, isSweep: true };
+  await rework(sweep, await sparingFringes(sweep, jobs));
 }
 
 /** Keeps the output of one input measurement right. */
@@ -77,10 +84,10 @@ export class Lane {
   }
 
   isDue(now: number): boolean {
-    const { earliest, removals, isFresh } = this.changes;
+    const { earliest, removals, restores, isFresh } = this.changes;
     const closed = this.windows.closedAt(now);
     const canGrow = this.covered && this.extent && this.covered.end < Math.min(closed, this.extent.end);
-    const hasChanges = earliest < closed || removals.length > 0 || (isFresh && this.reaches);
+    const hasChanges = earliest < closed || removals.length + restores.length > 0 || (isFresh && this.reaches);
     return hasChanges || this.isBackfilling || this.devicesChanged || Boolean(canGrow);
   }
 
@@ -106,6 +113,8 @@ export class Lane {
       const setting = { scan, plan, windows: this.windows, output, covered, ownFields: this.fields };
       await rework(setting, await jobsFor(setting, destinations, changes, { closed, extent, later: this.changes }));
       await output.flush();
+      await check(setting, await restoreJobs(setting, destinations, changes, closed));
+      await output.flush();
       await this.step(setting, destinations, { start: closed, end: extent.end });
     } catch (error) {
       output.discard();
@@ -129,7 +138,7 @@ export class Lane {
       fields: [...this.fields],
       ...this.changes.summary(),
       backfill: [...this.backfill.ranges],
-      sweep: [...this.sweep.ranges],
+      sweep: new RangeSet([...this.sweep.ranges, ...this.changes.restores.map(({ rows }) => rows)]).ranges,
       covered: this.covered,
     };
   }
@@ -167,9 +176,7 @@ export class Lane {
   private cover(plan: Plan | undefined, covered: Range, { removals }: Changes): void {
     if (!plan || !followsExtent(plan.query)) return void (this.covered = undefined);
     const before = this.covered && this.covered.start < this.covered.end ? this.covered : undefined;
-    let grown = [covered];
-    for (const done of [before ?? [], this.sweep.ranges].flat()) grown = grown.flatMap((rows) => subtract(rows, done));
-    for (const rows of grown) this.backfill.add(rows);
+    for (const rows of subtractAll(covered, [before ?? [], this.sweep.ranges].flat())) this.backfill.add(rows);
     // Only a removal takes rows away; a clock that goes back does not.
     this.covered = before && removals.length === 0 ? hull(before, covered) : covered;
   }
@@ -189,7 +196,7 @@ export class Lane {
     const jobs = slice
       ? all.map((one) => ({ ...one, range: slice, prunes, sources: one.group?.series ?? anyone }))
       : [];
-    await rework({ ...setting, isSweep: prunes }, jobs);
+    await (prunes ? check(setting, jobs) : rework(setting, jobs));
     await setting.output.flush();
     if (slice && slice.end < range.end) return pending.dropBefore(slice.end);
     const waiting = intersect(first, open);

@@ -48,6 +48,10 @@ function differs(stored: readonly (Column | undefined)[], time: number, values: 
   return false;
 }
 
+function missingFrom(stored: readonly (Column | undefined)[], time: number, values: readonly Value[]): Value[] {
+  return values.map((value, n) => (valueAt(stored[n], time) === undefined ? value : undefined));
+}
+
 /** A fill may put a fraction into a column of counts. */
 function storedType(type: FieldType, value: Value): FieldType | undefined {
   if (value === undefined) return undefined;
@@ -77,12 +81,12 @@ export class Output {
     await this.db.commit(() => ({ records: [[WRITERS_TABLE, this.writer.lineage, this.writer.token]] }));
   }
 
-  /** `prunable` are the fields whose stored values go where `fresh` has none. */
+  /** `prunable` are the fields whose stored values go where `fresh` has none. With `keepsStored`, none is replaced. */
   async reconcile(
     fresh: readonly { readonly name: SeriesName; readonly rows: Rows }[],
     shape: Shape,
     range: Range,
-    prunable: ReadonlySet<string> | undefined,
+    { prunable, keepsStored }: { prunable: ReadonlySet<string> | undefined; keepsStored?: boolean },
   ): Promise<void> {
     const wanted = fresh.filter(({ rows }) => prunable ?? rows.size > 0);
     const stored = await this.db.read((reader) =>
@@ -98,8 +102,9 @@ export class Output {
       const ofShape = shape.fields.map((field) => columns.get(field));
       const write = this.writerOf(name, shape);
       let earliest = Infinity;
-      rows.forEach((values, time) => {
+      rows.forEach((row, time) => {
         if (series && retiredAt(series.retired, time)) return;
+        const values = keepsStored ? missingFrom(ofShape, time, row) : row;
         if (cleared?.has(time) || differs(ofShape, time, values)) write(time, values);
         // A row that was there already becomes the flow's own too, or a delete would not reach it.
         earliest = Math.min(earliest, time);

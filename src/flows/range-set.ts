@@ -1,7 +1,11 @@
-import type { Range } from '../model/range.ts';
+import { type Range, subtract } from '../model/range.ts';
 
 /** Past this, the two closest ranges are joined: more is worked out again, but memory stays bounded. */
 const MAX_RANGES = 64;
+
+export function subtractAll(range: Range, cuts: readonly Range[]): Range[] {
+  return cuts.reduce((left, cut) => left.flatMap((part) => subtract(part, cut)), [range]);
+}
 
 /** Stretches of time, sorted and apart. */
 export class RangeSet {

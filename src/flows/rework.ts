@@ -34,13 +34,15 @@ export interface Job extends Destination {
   readonly range: Range;
   /** Whether stored rows go where the query gives none. */
   readonly prunes: boolean;
+  /** Only the values that the output lacks are written. */
+  readonly keepsStored?: boolean;
+  /** Rows whose own points may have left a condition on values. */
+  readonly corrected?: readonly Range[];
   /** The input that the stored rows may have come from. */
   readonly sources: readonly Series[];
 }
 
-interface Piece {
-  readonly range: Range;
-  readonly prunes: boolean;
+interface Piece extends Pick<Job, 'range' | 'prunes' | 'keepsStored'> {
   /** Its input survives only as summaries. */
   readonly isSummarized: boolean;
 }
@@ -60,8 +62,8 @@ export interface Setting {
 }
 
 /** Parts a job where its input has expired, and leaves out the rows that the summaries are too coarse for. */
-function piecesOf({ plan, windows }: Setting, { range, prunes, sources, group }: Job): Piece[] {
-  let pieces: Piece[] = [{ range, prunes, isSummarized: false }];
+function piecesOf({ plan, windows }: Setting, { range, prunes, keepsStored, sources, group }: Job): Piece[] {
+  let pieces: Piece[] = [{ range, prunes, keepsStored, isSummarized: false }];
   const usesSummaries = plan && !windows.isPerPoint && !hasRowConditions(plan.query.filter);
   for (const stretch of summaryOnly(sources, windows.inputOf(range))) {
     const rows = windows.rowsOf(stretch);
@@ -69,7 +71,7 @@ function piecesOf({ plan, windows }: Setting, { range, prunes, sources, group }:
     pieces = pieces.flatMap((piece) => {
       if (!overlaps(piece.range, rows)) return piece;
       const rest = subtract(piece.range, rows).map((part) => ({ ...piece, range: part }));
-      const inside = { range: intersect(piece.range, rows), prunes, isSummarized: group !== undefined };
+      const inside = { ...piece, range: intersect(piece.range, rows), isSummarized: group !== undefined };
       return isAnswerable ? [...rest, inside] : rest;
     });
   }
@@ -130,7 +132,10 @@ async function reworkSlice(setting: Setting, destinations: readonly Destination[
     name,
     rows: (group && computed.rows.get(group)) ?? new Map(),
   }));
-  await output.reconcile(fresh, shape, piece.range, prunes ? ownFields : undefined);
+  await output.reconcile(fresh, shape, piece.range, {
+    prunable: prunes ? ownFields : undefined,
+    keepsStored: piece.keepsStored,
+  });
 }
 
 /** Works the jobs out again in bounded slices. Those with the same range share their queries. */
@@ -139,7 +144,7 @@ export async function rework(setting: Setting, jobs: Iterable<Job>): Promise<voi
   for (const job of jobs) {
     if (job.range.start >= job.range.end) continue;
     for (const piece of piecesOf(setting, job)) {
-      const key = `${piece.range.start} ${piece.range.end} ${piece.prunes} ${piece.isSummarized}`;
+      const key = `${piece.range.start} ${piece.range.end} ${piece.prunes} ${piece.keepsStored} ${piece.isSummarized}`;
       alike.getOrInsertComputed(key, () => ({ piece, destinations: [] })).destinations.push(job);
     }
   }

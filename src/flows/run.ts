@@ -171,13 +171,12 @@ export class Run {
     const { records, deletes } = entry;
     if (records.some(([table]) => table === FLOW_PROGRESS)) return;
     this.isUnsaved = true;
-    if (deletes.some(({ isRestore }) => isRestore)) return;
-    this.hearPoints(entry);
-    for (const { series, range } of deletes) {
+    if (!deletes.some(({ isRestore }) => isRestore)) this.hearPoints(entry);
+    for (const { series, range, isRestore } of deletes) {
       for (const measurement of new Set(series.map((one) => one.measurement))) {
         const lane = this.laneOf(measurement);
         const ofLane = series.filter((one) => one.measurement === measurement);
-        lane?.changes.removals.push({ series: ofLane, rows: lane.windows.rowsOf(range) });
+        lane?.changes[isRestore ? 'restores' : 'removals'].push({ series: ofLane, rows: lane.windows.rowsOf(range) });
       }
     }
     for (const { from, to } of entry.renames) {

@@ -127,6 +127,57 @@ describe('flows', () => {
     assert.deepEqual(await t.rows('out'), rows);
   });
 
+  const restore = (day) => t.send('post', '/api/v1/restore', { start: day * DAY * 1000, end: (day + 1) * DAY * 1000 });
+
+  it('covers restored input that it never saw, and fills across the seam between two restores', async () => {
+    await t.write(`m v=1 ${DAY - 120}\nm v=4 ${DAY + 60}`);
+    await expire('m');
+    await t.put('f', { query: means('m', '1m', { fill: 'linear' }), into: 'out' });
+    await t.flush();
+    await restore(1);
+    assert.deepEqual(await t.rows('out'), [`${DAY + 60} 4`]);
+    await restore(0);
+    assert.deepEqual(await t.rows('out'), [`${DAY - 120} 1`, `${DAY - 60} 2`, `${DAY} 3`, `${DAY + 60} 4`]);
+  });
+
+  it('drops a fill towards a deleted point once the day that it lies in is restored', async () => {
+    await t.write(`m v=1 ${DAY - 120}\nm v=3 ${DAY}`);
+    await t.put('f', { query: means('m', '1m', { fill: 'linear' }), into: 'out' });
+    await t.flush();
+    await expire('m');
+    await remove('m', DAY, 2 * DAY);
+    await t.flush();
+    await restore(0);
+    assert.deepEqual(await t.rows('out'), [`${DAY - 120} 1`]);
+  });
+
+  it('keeps the rows that rest on expired points through a condition on values', async () => {
+    await t.write(`m v=1 ${DAY - 60}\nm v=0 ${DAY}\nm v=3 ${DAY + 60}\nm v=9 ${DAY + 120}`);
+    const where = { v: { gt: 0 } };
+    await t.put('f', { query: means('m', '1m', { where, fill: 'previous' }), into: 'held' });
+    await t.put('g', { query: { measurement: 'm', where, aggregates: ['increase'], every: '1m' }, into: 'rises' });
+    const held = [`${DAY - 60} 1`, `${DAY} 1`, `${DAY + 60} 3`];
+    assert.deepEqual(await t.rows('held'), [...held, `${DAY + 120} 9`]);
+    await expire('m');
+    await restore(1);
+    assert.deepEqual(await t.rows('held'), [...held, `${DAY + 120} 9`]);
+    assert.deepEqual((await t.rows('rises')).slice(-2), [`${DAY + 60} 2`, `${DAY + 120} 6`]);
+    await t.write(`m v=3 ${DAY + 60}\nm v=0 ${DAY + 120}\nm v=5 ${DAY + 180}`);
+    assert.deepEqual(await t.rows('held'), [...held, `${DAY + 120} 3`, `${DAY + 180} 5`]);
+  });
+
+  it('keeps a difference from an expired row when a point is sent again', async () => {
+    const later = `m v=5 ${DAY}\nm v=6 ${DAY + 60}\nm v=9 ${DAY + 120}`;
+    await t.write(`m v=1 0\n${later}`);
+    const select = 'SELECT non_negative_difference(max(v)) INTO out FROM m GROUP BY time(1m)';
+    await t.influxql(`CREATE CONTINUOUS QUERY c ON "default" BEGIN ${select} END`);
+    await t.flush();
+    await expire('m');
+    await restore(1);
+    await t.write(`${later}\nm v=2 ${DAY + 120}`);
+    assert.deepEqual(await t.rows('out'), [`${DAY} 4`, `${DAY + 60} 1`]);
+  });
+
   it('works from summaries where they are enough, and keeps a percentile where they are not', async () => {
     await t.write('m v=1 0\nm v=3 60');
     await t.put('f', { query: { measurement: 'm', aggregates: ['max', 'p25'], every: '1mo' }, into: 'out' });

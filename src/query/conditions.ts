@@ -1,4 +1,5 @@
 import type { Series } from '../engine/catalog.ts';
+import type { Neighbour } from '../engine/read/points.ts';
 import type { Reader } from '../engine/read/reader.ts';
 import type { FieldValue } from '../model/batch.ts';
 import type { Column } from '../model/column.ts';
@@ -119,6 +120,16 @@ export function pointReader(scan: Scan, reader: Reader): PointReader {
     checkHeldValues(countLivingPoints(reader, series, field, range), field);
     return passing(series, reader.points(series, field, range));
   };
+  const nearest = (series: Series, field: string, range: Range, fromEnd: boolean): Neighbour | undefined => {
+    for (let limit = 64; ; limit *= 8) {
+      const near = reader.points(series, field, range, { limit, fromEnd });
+      const { times, values } = passing(series, near);
+      const at = fromEnd ? times.length - 1 : 0;
+      if (times.length > 0) return { time: times[at]!, value: values[at]! };
+      if (near.times.length < limit) return undefined;
+      checkHeldValues(limit * 8, field);
+    }
+  };
   return {
     points,
     summarize(series, field, range, grid, out, options) {
@@ -130,15 +141,14 @@ export function pointReader(scan: Scan, reader: Reader): PointReader {
     neighbour(series, field, time, side) {
       if (!rowConditions(scan, series)) return reader.neighbour(series, field, time, side);
       const fromEnd = side === 'before';
-      const range = fromEnd ? { start: -Infinity, end: time } : { start: time, end: Infinity };
-      for (let limit = 64; ; limit *= 8) {
-        const near = reader.points(series, field, range, { limit, fromEnd });
-        const { times, values } = passing(series, near);
-        const at = fromEnd ? times.length - 1 : 0;
-        if (times.length > 0) return { time: times[at]!, value: values[at]! };
-        if (near.times.length < limit) return undefined;
-        checkHeldValues(limit * 8, field);
+      const upTo = (far: number): Range => (fromEnd ? { start: far, end: time } : { start: time, end: far });
+      const limitless = fromEnd ? -Infinity : Infinity;
+      const found = nearest(series, field, upTo(limitless), fromEnd);
+      // An expired point on the way may have met the conditions.
+      for (const { period } of reader.sealed(series, field, upTo(found?.time ?? limitless))) {
+        scan.caveats.add('points', period);
       }
+      return found;
     },
   };
 }

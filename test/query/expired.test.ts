@@ -90,6 +90,17 @@ describe('queries over expired time', () => {
     assert.deepEqual(summaryOnly, [{ level: 'hour', start: '2025-01-05T00:00:00Z', end: '2025-01-06T00:00:00Z' }]);
   });
 
+  it('says so when the neighbour that meets a condition may have expired', async () => {
+    await t.write({ '2025-01-05T23:59Z': 1, '2025-01-06T00:01Z': 3 });
+    const query = { start: '2025-01-06', end: '2025-01-07', aggregates: ['increase'], where: { v: { gt: 0 } } };
+    assert.deepEqual([await t.column(query), (await t.query(query)).exact], [[2], true]);
+    await t.expire({ raw: '7d' }, { archive: true });
+    await t.call('post', '/api/v1/restore', { start: query.start, end: query.end });
+    const reply = await t.query(query);
+    assert.equal(reply.exact, false);
+    assert.match(reply.notes.join(), /2025-01-05T23:00:00Z and 2025-01-06T00:00:00Z points have expired/);
+  });
+
   it('deletes whole summary-only periods, and refuses to cut one', async () => {
     await t.write(MORNING);
     await t.expire();

@@ -1,6 +1,7 @@
+import { existsSync } from 'node:fs';
 import { type Command, Option } from 'commander';
 import { DEFAULT_URL, Transport } from '../client/transport.ts';
-import { InputError } from '../model/errors.ts';
+import { InputError, quote } from '../model/errors.ts';
 
 export interface ConnectionFlags {
   readonly url?: string | undefined;
@@ -27,7 +28,11 @@ export function addDatabaseFlag(command: Command): Command {
 }
 
 /** Runs `work` against the service at `--url`, or against one started on a loopback port for `--data`. */
-export async function connect<T>(flags: ConnectionFlags, work: (api: Transport) => Promise<T>): Promise<T> {
+export async function connect<T>(
+  flags: ConnectionFlags,
+  work: (api: Transport) => Promise<T>,
+  { creates = false } = {},
+): Promise<T> {
   const { env } = process;
   const asksToOpen = flags.data !== undefined || flags.store !== undefined;
   if (flags.url !== undefined && asksToOpen) {
@@ -38,6 +43,10 @@ export async function connect<T>(flags: ConnectionFlags, work: (api: Transport) 
   const { data = env.VARVE_DATA, store = env.VARVE_STORE, config = env.VARVE_CONFIG } = flags;
   if (url !== undefined || (data ?? store) === undefined) return work(new Transport({ url, token }));
 
+  // A mistyped folder would otherwise read as an empty one, and its backup replace a good one.
+  if (!creates && store === undefined && !existsSync(data!)) {
+    throw new InputError('no_folder', `There is no data folder ${quote(data!)}.`);
+  }
   const { startServer } = await import('./serve.ts');
   const server = await startServer({ data, store, config });
   try {

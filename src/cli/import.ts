@@ -1,33 +1,19 @@
 import { createReadStream } from 'node:fs';
-import { stat } from 'node:fs/promises';
 import { basename } from 'node:path';
 import type { Readable } from 'node:stream';
 import { type Command, Option } from 'commander';
 import type { RequestOptions, Transport } from '../client/transport.ts';
 import { upload } from '../client/upload.ts';
 import type { ImportReport } from '../formats/import/report.ts';
-import { InputError, messageOf, quote, VarveError } from '../model/errors.ts';
+import { VarveError } from '../model/errors.ts';
 import { addConnectionFlags, addDatabaseFlag, connect, type ConnectionFlags } from './connection.ts';
 import { addExamples } from './help.ts';
 import { summarize } from './import-summary.ts';
+import { checkInput, STANDARD_INPUT } from './input.ts';
 import { commaList } from './selection.ts';
 
 type Parameters = NonNullable<RequestOptions['query']>;
 type ImportFlags = ConnectionFlags & Parameters & { json?: boolean };
-
-const STANDARD_INPUT = '-';
-
-async function sizeOf(file: string): Promise<number> {
-  if (file === STANDARD_INPUT) {
-    if (process.stdin.isTTY) throw new InputError('usage', 'Name a file, or pipe one in.');
-    return 0;
-  }
-  const found = await stat(file).catch((error: unknown) => {
-    throw new InputError('no_file', `The file ${quote(file)} cannot be opened (${messageOf(error)}).`);
-  });
-  if (found.isDirectory()) throw new InputError('no_file', `${quote(file)} is a folder. Name the files in it.`);
-  return found.size;
-}
 
 async function importOne(api: Transport, file: string, size: number, parameters: Parameters): Promise<ImportReport> {
   const body: Readable = file === STANDARD_INPUT ? process.stdin : createReadStream(file);
@@ -54,8 +40,8 @@ async function run(given: string[], flags: ImportFlags): Promise<void> {
   const snakeCase = (name: string): string => name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
   const parameters = Object.fromEntries(Object.entries(options).map(([name, value]) => [snakeCase(name), value]));
   const files = given.length > 0 ? given : [STANDARD_INPUT];
-  const sizes = await Promise.all(files.map(sizeOf));
-  await connect({ url, token, data, config, store }, async (api) => {
+  const sizes = await Promise.all(files.map(checkInput));
+  const importAll = async (api: Transport): Promise<void> => {
     for (const [n, file] of files.entries()) {
       const name = file === STANDARD_INPUT ? 'standard input' : file;
       const report = await importOne(api, file, sizes[n]!, parameters).catch((error: unknown) => {
@@ -65,7 +51,8 @@ async function run(given: string[], flags: ImportFlags): Promise<void> {
       });
       console.log(json ? JSON.stringify(report) : summarize(name, report));
     }
-  });
+  };
+  await connect({ url, token, data, config, store }, importAll, { creates: true });
 }
 
 export function declare(command: Command): void {

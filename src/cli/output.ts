@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { type FileHandle, open, rename, rm, stat } from 'node:fs/promises';
 import { pipeline } from 'node:stream/promises';
-import { UnavailableError } from '../model/errors.ts';
+import { InputError, messageOf, quote, UnavailableError } from '../model/errors.ts';
 
 /** Waits for a copy of a reply. A reader such as `head` may leave early; a service that does has failed. */
 export async function copied(copy: Promise<void>): Promise<void> {
@@ -26,7 +26,9 @@ export async function saveWhole<T>(file: string, write: (handle: FileHandle) => 
     () => false,
   );
   const draft = isPipe ? file : `${file}.${randomBytes(4).toString('hex')}.partial`;
-  const handle = await open(draft, isPipe ? 'w' : 'wx');
+  const handle = await open(draft, isPipe ? 'w' : 'wx').catch((error: unknown) => {
+    throw new InputError('no_file', `The file ${quote(file)} cannot be written (${messageOf(error)}).`);
+  });
   try {
     const result = await write(handle);
     if (!isPipe) await handle.sync().then(() => rename(draft, file));

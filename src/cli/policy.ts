@@ -42,7 +42,9 @@ async function ask<T>(
   options: RequestOptions,
   show: (reply: T) => string,
 ): Promise<void> {
-  const reply = await connect(flags, (api) => api.json<T>(method, `/api/v1/${path}`, options));
+  const reply = await connect(flags, (api) => api.json<T>(method, `/api/v1/${path}`, options), {
+    creates: method === 'PUT',
+  });
   console.log(flags.json ? JSON.stringify(reply ?? {}, null, 2) : show(reply));
 }
 

@@ -4,6 +4,7 @@ import { InputError } from '../model/errors.ts';
 import type { RestoreReport } from '../retention/restore.ts';
 import { addConnectionFlags, addDatabaseFlag, connect, type ConnectionFlags } from './connection.ts';
 import { addExamples } from './help.ts';
+import { checkInput, STANDARD_INPUT } from './input.ts';
 
 interface Flags extends ConnectionFlags {
   readonly db?: string;
@@ -12,9 +13,12 @@ interface Flags extends ConnectionFlags {
 }
 
 async function restoreBackup(file: string, flags: Flags): Promise<void> {
-  const body = file === '-' ? process.stdin : (await open(file)).createReadStream();
-  const { databases } = await connect(flags, (api) =>
-    api.json<{ databases: string[] }>('POST', '/api/v1/backup', { body }),
+  await checkInput(file);
+  const body = file === STANDARD_INPUT ? process.stdin : (await open(file)).createReadStream();
+  const { databases } = await connect(
+    flags,
+    (api) => api.json<{ databases: string[] }>('POST', '/api/v1/backup', { body }),
+    { creates: true },
   );
   console.log(`Restored the databases: ${databases.join(', ') || 'none'}.`);
 }

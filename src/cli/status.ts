@@ -16,7 +16,7 @@ interface Status {
 
 /** `foldLagSeconds: 2` becomes `fold lag seconds  2`. */
 function facts(values: object = {}): string {
-  const rows = Object.entries(values).filter(([, value]) => value !== null);
+  const rows = Object.entries(values).filter(([, value]) => value !== null && value?.length !== 0);
   const label = (key: string): string => key.replace(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`);
   const width = Math.max(0, ...rows.map(([key]) => label(key).length));
   return rows

@@ -93,6 +93,14 @@ describe('the command line', () => {
     assert.deepEqual([code, /Line (\d+)/.exec(err)?.[1]], [1, '400002']);
   });
 
+  it('keeps a backup when asked to replace it with that of a mistyped folder', async () => {
+    await writeFile(path.join(folder, 'good.varve'), 'good');
+    const { code, err } = await varve(['backup', 'good.varve', '--data', 'dtaa']);
+    assert.deepEqual([code, await readFile(path.join(folder, 'good.varve'), 'utf8')], [1, 'good']);
+    assert.match(err, /no data folder "dtaa"/);
+    assert.ok(!(await readdir(folder)).includes('dtaa'));
+  });
+
   it('tells failures apart by exit code', async () => {
     const stopped = await startTestService();
     await stopped.stop();

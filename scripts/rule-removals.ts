@@ -61,13 +61,6 @@ const TABLE: [rule: string, what: string, file: string, find: string, replace: s
     '',
   ],
   ['6b', 'a read starts again at a missing child', 'engine/read/read.ts', 'missed?.has(place)', 'true'],
-  [
-    '6c',
-    'a fold starts again at a missing child',
-    'engine/fold/documents.ts',
-    'let above = opened.parent;',
-    'let above = undefined;',
-  ],
   ['7a', 'an expiry is refused after a change', 'engine/write/change.ts', 'changed !== undefined', 'false'],
   [
     '7b',

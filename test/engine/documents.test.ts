@@ -132,6 +132,30 @@ describe("a series' documents", () => {
     assert.equal(await paused, 400 - 129);
   });
 
+  it('are not written again by a fold that slept through their removal and its tombstone', async () => {
+    const { store, db: other } = await folded(points(400, DAY), { shared: true });
+    const db = await (await openTestEngine({ store })).database('d');
+    await db.write(points(1, DAY, START + 1));
+    const [reached, released] = [Promise.withResolvers(), Promise.withResolvers()];
+    const get = store.get.bind(store);
+    store.get = async (key) => {
+      if (key !== 'year::1.1::2016') return get(key);
+      store.get = get;
+      await (reached.resolve(), released.promise);
+      return get(key);
+    };
+    const paused = db.fold();
+    await reached.promise;
+    const range = other.calendar.periodAt('year', START);
+    await other.commit(() => ({ deletes: [{ series: [other.catalog.byKey('m')], range }] }));
+    await other.fold();
+    assert.ok(store.documents.delete('year::1.1::2016'));
+    released.resolve();
+    await paused;
+    assert.deepEqual(keysOf(store), ['series::1.1', 'year::1.1::2017']);
+    assert.equal(await count(db, ALL_TIME), 400 - 129);
+  });
+
   it('all go when their database is dropped', async () => {
     const { store, engine } = await folded(points(5000, MINUTE));
     await engine.dropDatabase('d');

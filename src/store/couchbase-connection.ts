@@ -48,7 +48,7 @@ export async function connectCouchbase(address: StoreAddress): Promise<Connectio
         bootstrapTimeout: timeoutMs,
         managementTimeout: timeoutMs,
       },
-      // Orphan reporting must stay on: without it SDK 4.7.1 crashes the process when a connection drops mid-write.
+      // Orphan reporting must stay on: without it SDK 4.8.1 crashes the process when a connection drops mid-write.
       tracingConfig: { enableTracing: false },
       metricsConfig: { enableMetrics: false },
       appTelemetryConfig: { enabled: false },

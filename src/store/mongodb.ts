@@ -54,7 +54,8 @@ export class MongoStore implements Store {
       client = new MongoClient(`${scheme}://${hosts}/${encodeURIComponent(path[0] ?? '')}?${query}`, {
         appName: 'varve',
         ...(username && { auth: { username, password } }),
-        // By default the driver waits for ever at most of these steps. It retries once, so it may select twice.
+        // By default the driver waits for ever at most of these steps, and its `timeoutMS` has no effect.
+        // It retries once after a failover, so it may select twice.
         serverSelectionTimeoutMS: Math.ceil(timeoutMs / 2),
         waitQueueTimeoutMS: timeoutMs,
         connectTimeoutMS: timeoutMs,
@@ -125,7 +126,7 @@ export class MongoStore implements Store {
   }
 
   async #run<T>(operation: (rows: Collection<Row>) => Promise<T>): Promise<T> {
-    // The driver would connect again, and keep the process alive.
+    // The driver's own refusal would be reported as an outage.
     if (this.#closing) throw new UnavailableError('store_closed', 'The store is closed.');
     try {
       return await operation(this.#rows);

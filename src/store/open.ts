@@ -27,5 +27,5 @@ export async function openStore({ url, dataDir }: { url?: string; dataDir: strin
 
 function explainMissingDriver(error: NodeJS.ErrnoException): never {
   if (error.code !== 'ERR_MODULE_NOT_FOUND') throw error;
-  throw new InputError('bad_store', 'The optional MongoDB driver is not installed. Run: npm install mongodb@6');
+  throw new InputError('bad_store', 'The optional MongoDB driver is not installed. Run: npm install mongodb@8');
 }

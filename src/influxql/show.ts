@@ -6,7 +6,7 @@ import type { Range } from '../model/range.ts';
 import type { Tags } from '../model/series-key.ts';
 import { readEach } from '../query/batches.ts';
 import { Caveats } from '../query/caveats.ts';
-import { isTagKey, selectGroups, tagKeys, tagValue } from '../query/select.ts';
+import { isTagKey, selectGroups, selectSeries, tagKeys, tagValue } from '../query/select.ts';
 import { UTC } from '../time/zone.ts';
 import { type Context, invalid, openDatabase, openPolicies } from './context.ts';
 import { leavesOf } from './plan/expression.ts';
@@ -14,7 +14,7 @@ import { filterOf } from './plan/filter.ts';
 import { groupKeysOf } from './plan/grouping.ts';
 import { measurementsNamed, type StoredSource, tagsOf } from './plan/sources.ts';
 import { isBounded, splitCondition, TIME } from './plan/time-range.ts';
-import type { MeasurementSource, Paging, SchemaSubject, ShowSchema } from './syntax/ast.ts';
+import type { Expression, MeasurementSource, Paging, SchemaSubject, ShowSchema } from './syntax/ast.ts';
 import type { Listing } from './table.ts';
 
 /** The series of one measurement that a statement matches, from every retention policy that it names. */
@@ -55,6 +55,34 @@ async function withDataIn(db: Database, all: readonly Series[], range: Range, co
   return all.filter((_, n) => found[n]);
 }
 
+const AFFIRMED = new Map<string, '=' | '=~'>([
+  ['!=', '='],
+  ['!~', '=~'],
+]);
+
+/**
+ * SHOW MEASUREMENTS puts each comparison to a measurement as a whole, as InfluxDB does: `=` asks whether one of the
+ * tag's values matches, `!=` whether none does, and without the tag it meets neither.
+ */
+function meetsAsWhole(source: StoredSource, series: ReadonlySet<Series>, term: Expression): boolean {
+  if ('terms' in term) {
+    const meets = (each: Expression): boolean => meetsAsWhole(source, series, each);
+    return term.kind === 'and' ? term.terms.every(meets) : term.terms.some(meets);
+  }
+  const { db, measurement } = source;
+  const keys = leavesOf(term)
+    .map(({ name }) => name)
+    .filter((name) => name !== '_name');
+  const hasKeys = (each: Series): boolean => series.has(each) && keys.every((key) => tagValue(db, each, key));
+  if (term.kind === 'binary' && AFFIRMED.has(term.operator)) {
+    return (
+      series.values().some(hasKeys) &&
+      !meetsAsWhole(source, series, { ...term, operator: AFFIRMED.get(term.operator)! })
+    );
+  }
+  return selectSeries(db, measurement, filterOf(db, undefined, [term])).some(hasKeys);
+}
+
 async function matchesOf(statement: ShowSchema, context: Context): Promise<Match[]> {
   const sources = await storedSources(context, 'read', statement.database, statement.sources);
   const { range, terms } = splitCondition(statement.where, UTC, context.now);
@@ -70,14 +98,15 @@ async function matchesOf(statement: ShowSchema, context: Context): Promise<Match
   if (terms.some((term) => leavesOf(term).includes(TIME)) || names.some(isOnlyField)) {
     throw invalid('SHOW takes conditions on tags and one time range, not on fields');
   }
-  for (const { db, measurement } of sources) {
-    const filter = filterOf(db, undefined, terms);
-    // A condition on a tag asks which measurements have it, even one such as `=~ /.*/` that a missing tag would meet.
-    const lacksTags = names.length > 0 && !names.some((name) => isTagKey(db, measurement, name));
-    if (lacksTags && statement.subject === 'measurements') continue;
+  if (names.includes('_tagKey')) throw invalid('_tagKey is not supported: choose the keys with WITH KEY');
+  const asksWhole = statement.subject === 'measurements' && !statement.cardinality && terms.length > 0;
+  for (const source of sources) {
+    const { db, measurement } = source;
+    const filter = asksWhole ? undefined : filterOf(db, undefined, terms);
     for (const { tags, series: all } of selectGroups(db, measurement, filter, keys)) {
       const series = isBounded(range) ? await withDataIn(db, all, range, context) : all;
       if (series.length === 0) continue;
+      if (asksWhole && !meetsAsWhole(source, new Set(series), { kind: 'and', terms })) continue;
       const id = [measurement.name, ...keys.map((key) => tags[key])].join('\n');
       matches
         .getOrInsertComputed(id, () => ({ name: measurement.name, tags, parts: [] }))

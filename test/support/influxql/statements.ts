@@ -252,7 +252,12 @@ function show(c: Clauses) {
   const key = random.pick([`= ${tag()}`, `= ${tag()}`, `IN (${tag()}, ${tag()})`, '=~ /o/', `!= ${tag()}`, '!~ /r/']);
   const paging = random.maybe(0.3, () => ` LIMIT ${random.between(1, 4)}${random.maybe(0.5, () => ' OFFSET 1')}`);
   const named = random.pick(['', ' WITH MEASUREMENT =~ /(?i)A/', ` WITH MEASUREMENT = "${random.pick(SCHEMAS).name}"`]);
-  const hasTag = random.maybe(0.4, () => ` WHERE ${tag()} ${random.pick(["= 'a'", "= 'hall'", '=~ /[0-9a]/'])}`);
+  const comparisons = ["= 'a'", "= 'hall'", "= ''", "!= 'a'", "!= ''", '=~ /[0-9a]/', '=~ /.*/', '!~ /^h/'];
+  const compared = () => `${tag()} ${random.pick(comparisons)}`;
+  const hasTag = random.maybe(
+    0.6,
+    () => ` WHERE ${compared()}${random.maybe(0.4, () => ` ${random.pick(['AND', 'OR'])} ${compared()}`)}`,
+  );
   return random.pick([
     `SHOW MEASUREMENTS${on}${named}${hasTag}${paging}`,
     `SHOW FIELD KEYS${on}${from}${paging}`,

@@ -58,6 +58,8 @@ export interface Transform {
   readonly name: keyof typeof TRANSFORMS;
   /** A unit in microseconds, or a number of rows. */
   readonly parameter: number;
+  /** Where buckets and unit are both of calendar months, the average bucket: every bucket counts as that long. */
+  readonly evenBucket: number | undefined;
 }
 
 /** One call of the SELECT clause: a reduction of an input, then transforms. */
@@ -166,6 +168,13 @@ export function computationOf(call: Call, scope: CallScope): Computation {
   }
   const inner =
     argument.kind === 'call' ? computationOf(argument, scope) : reductionOf('points', argument, name, scope);
-  const transform = { name: name as Transform['name'], parameter };
+  const unit = call.args[1] ?? (name === 'elapsed' ? undefined : scope.interval?.length);
+  const countsMonths =
+    unit?.kind === 'duration' && unit.months && scope.interval?.length.months && argument.kind === 'call';
+  const transform = {
+    name: name as Transform['name'],
+    parameter,
+    evenBucket: countsMonths ? scope.interval!.micros : undefined,
+  };
   return { ...inner, transforms: [...inner.transforms, transform], type: resultType(name, inner.type) };
 }

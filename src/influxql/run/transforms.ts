@@ -27,24 +27,25 @@ function movingAverage(size: number): Step {
   };
 }
 
-function stepOf({ name, parameter }: Transform): Step {
+function stepOf({ name, parameter, evenBucket }: Transform): Step {
   if (name === 'moving_average') return movingAverage(parameter);
   if (name === 'cumulative_sum') {
     let sum = 0;
     return (_, value) => (sum += value);
   }
+  const evened = (elapsed: number): number => (evenBucket ? Math.round(elapsed / evenBucket) * evenBucket : elapsed);
   if (name === 'elapsed') {
     const unitNanos = Math.round(parameter * 1000);
     let previousTime: number | undefined;
     return (time) => {
       const since = previousTime;
       previousTime = time;
-      return since === undefined ? undefined : Math.trunc(((time - since) * 1000) / unitNanos) + 0;
+      return since === undefined ? undefined : Math.trunc((evened(time - since) * 1000) / unitNanos) + 0;
     };
   }
   return betweenNeighbours(
     name.endsWith('derivative')
-      ? (difference, elapsed) => difference / (elapsed / parameter)
+      ? (difference, elapsed) => difference / (evened(elapsed) / parameter)
       : (difference) => difference,
     name.startsWith('non_negative'),
   );

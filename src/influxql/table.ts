@@ -1,4 +1,5 @@
 import type { FieldType, FieldValue } from '../model/batch.ts';
+import { joinFloats } from '../model/column.ts';
 import type { Tags } from '../model/series-key.ts';
 import { pickNumbers } from '../query/cells.ts';
 import type { Zone } from '../time/zone.ts';
@@ -92,6 +93,15 @@ export function sliceRows(rows: Rows, from: number, to: number): Rows {
     : { times: slice(rows.times, start, end), columns: rows.columns.map((column) => slice(column, start, end)) };
 }
 
+function copied<List>(list: List): List {
+  return list instanceof Float64Array ? (joinFloats([list]) as List) : list;
+}
+
+/** For rows that are to be held: a page may be a view of a far larger array, which it would keep alive. */
+export function copyRows({ times, columns }: Rows): Rows {
+  return { times: copied(times), columns: columns.map(copied) };
+}
+
 export function reverseRows(rows: Rows): Rows {
   return pickRows(rows, indexesBetween(0, rows.times.length).toReversed());
 }
@@ -105,7 +115,11 @@ export function filterRows(rows: Rows, keep: (columns: readonly Values[], row: n
 export function concatRows(all: readonly Rows[]): Rows {
   const parts = all.filter(({ times }) => times.length > 0);
   if (parts.length <= 1) return parts[0] ?? all[0] ?? NO_ROWS;
-  const join = <Item>(of: (part: Rows) => ArrayLike<Item>): Item[] => {
+  const join = <Item>(of: (part: Rows) => ArrayLike<Item>): ArrayLike<Item> => {
+    const lists: unknown[] = parts.map(of);
+    // A typed array is made once at its full size, and outside the heap.
+    if (lists.every((list) => list instanceof Float64Array))
+      return joinFloats(lists) as ArrayLike<number> as ArrayLike<Item>;
     const joined = [];
     for (const part of parts) {
       const items = of(part);

@@ -10,8 +10,8 @@ const HEAP_CAP_MIB = 768;
 const RESIDENT_CAP_MIB = 1280;
 
 const filled = (text: string, bytes = LIMITS.bodyBytes - 16) => text.repeat(Math.floor(bytes / text.length));
-const list = (count: number, item: (n: number) => string, separator = ',') =>
-  Array.from({ length: count }, (_, n) => item(n)).join(separator);
+const times = <Item>(count: number, item: (n: number) => Item) => Array.from({ length: count }, (_, n) => item(n));
+const list = (count: number, item: (n: number) => string, separator = ',') => times(count, item).join(separator);
 const query = (rest: object) => JSON.stringify({ measurement: 'm', ...rest });
 const influxql = (q: string) => new URLSearchParams({ db: 'default', q });
 
@@ -69,6 +69,48 @@ describe('limits under a cap on memory', () => {
     ],
     ['nested InfluxQL', '/query', () => influxql(`SELECT ${filled('(', 100_000)}v FROM m`), /^400.*100/],
     ['long InfluxQL', '/query', () => influxql(filled('x', 32 * MIB)), /^4.*limit/],
+    [
+      'columns',
+      '/api/v1/query',
+      () => query({ columns: times(LIMITS.columns + 1, () => ({ field: 'v' })) }),
+      /^400.*8192/,
+    ],
+    [
+      'columns in InfluxQL',
+      '/query',
+      () => influxql(`SELECT ${list(100_000, () => '*')} FROM m`),
+      /^200.*limit of 8192/,
+    ],
+    [
+      'the columns of a field',
+      '/api/v1/query',
+      () => query({ aggregates: times(LIMITS.columnsPerField + 1, (n) => `p${1 + n / 2}`) }),
+      /^400.*limit of 128/,
+    ],
+    [
+      'conditions',
+      '/api/v1/query',
+      () => query({ where: { or: times(40_000, (v) => ({ v })) } }),
+      /^400.*limit of 1000/,
+    ],
+    [
+      'a pattern',
+      '/api/v1/query',
+      () => query({ where: { v: { matches: filled('a', 32 * MIB) } } }),
+      /^400.*at most 1000 characters/,
+    ],
+    [
+      'patterns in InfluxQL',
+      '/query',
+      () => influxql(`SELECT v FROM m WHERE ${list(900, (n) => `t =~ /${n}${'a{1000}'.repeat(140)}/`, ' OR ')}`),
+      /^400.*limit of 200000 characters/,
+    ],
+    [
+      'operators',
+      '/query',
+      () => influxql(`SELECT ${list(400_000, () => 'v', '+')} FROM m`),
+      /^400.*limit of 1000 operators/,
+    ],
   ];
   for (const [what, path, body, expected] of cases) {
     it(`refuses ${what}`, async () => {
@@ -81,6 +123,68 @@ describe('limits under a cap on memory', () => {
     const gigabyte = Buffer.concat(Array(1024).fill(gzipSync(filled('\n', MIB))));
     const replies = Array.from({ length: 50 }, () => post('/write', gigabyte, { 'Content-Encoding': 'gzip' }));
     for (const reply of await Promise.all(replies)) assert.match(reply, /^(413|503).*limits\.bodyBytes/);
+    await assertUnharmed();
+  });
+
+  const writeRising = (count: number, from = 0) =>
+    post(
+      '/write?precision=s',
+      list(count, (n) => `m v=${from + n} ${from + n}`, '\n'),
+    );
+  const mostColumns = (of: string) => list(LIMITS.columns, (n) => `${of} + ${n} AS c${n}`);
+
+  it('refuses to hold too many values', async () => {
+    await writeRising(9000);
+    assert.match(
+      await post('/query', influxql(`SELECT ${list(LIMITS.columns, (n) => `percentile(v, ${n / 100})`)} FROM m`)),
+      /limit of 50000000 values/,
+    );
+    assert.match(
+      await post(
+        '/query',
+        influxql(`SELECT ${mostColumns('max(v)')} FROM m WHERE time < 9000s GROUP BY time(1s) fill(none)`),
+      ),
+      /max-select-buckets limit exceeded/,
+    );
+    await assertUnharmed();
+  });
+
+  it('refuses to tell apart too many values', async () => {
+    // Half are folded and half are not, since the two are read in different ways.
+    await writeRising(2_600_000);
+    await post('/api/v1/flush', '');
+    await writeRising(2_600_000, 2_600_000);
+    assert.match(await post('/query', influxql('SELECT mode(v) FROM m')), /limit of 5000000 different values/);
+    await assertUnharmed();
+  });
+
+  it('takes a median of each of the most fields', async () => {
+    await post(
+      '/write?precision=s',
+      list(200, (time) => `wide ${list(LIMITS.fieldsPerSeries, (n) => `f${n}=${time}`)} ${time}`, '\n'),
+    );
+    const reply = await post(
+      '/query?epoch=s',
+      influxql('SELECT median(*) FROM wide WHERE time < 200s GROUP BY time(2s)'),
+    );
+    assert.ok(reply.includes(`[198,${list(LIMITS.fieldsPerSeries, () => '198.5')}]`), reply.slice(0, 200));
+    await assertUnharmed();
+  });
+
+  it('streams the most columns that one field can give', async () => {
+    await writeRising(20_000);
+    const body = influxql(`SELECT ${mostColumns('v')} FROM m`);
+    const reply = await fetch(`${varve.url}/query?epoch=s`, { method: 'POST', body });
+    let text = '';
+    for await (const chunk of reply.body!.pipeThrough(new TextDecoderStream())) if ((text += chunk).length > MIB) break;
+    assert.ok(text.includes(`[1,${list(LIMITS.columns, (n) => `${n + 1}`)}]`), text.slice(0, 200));
+    await assertUnharmed();
+  });
+
+  it('takes thousands of InfluxQL conditions on a field', async () => {
+    await writeRising(16_000);
+    const where = list(10_000, (n) => `v >= ${n + 100}`, ' OR ');
+    assert.match(await post('/query', influxql(`SELECT count(v) FROM m WHERE ${where}`)), /Z",15900]/);
     await assertUnharmed();
   });
 

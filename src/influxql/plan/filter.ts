@@ -62,10 +62,12 @@ export function filterOf(
   measurement: Measurement | undefined,
   terms: readonly Expression[],
 ): Filter | undefined {
-  const translate = (term: Expression): Filter =>
-    'terms' in term
-      ? { kind: term.kind, filters: term.terms.map(translate) }
-      : (tagFilter(term, measurement) ?? anyFilter(db, measurement, term));
+  const translate = (term: Expression): Filter => {
+    if (!('terms' in term)) return tagFilter(term, measurement) ?? anyFilter(db, measurement, term);
+    // Terms on fields alone say nothing about which series to read. As one filter, they read each field once.
+    const isOnFields = leavesOf(term).every((leaf) => isField(leaf as Ref, measurement));
+    return isOnFields ? anyFilter(db, measurement, term) : { kind: term.kind, filters: term.terms.map(translate) };
+  };
   if (terms.length === 0) return undefined;
-  return terms.length === 1 ? translate(terms[0]!) : { kind: 'and', filters: terms.map(translate) };
+  return translate(terms.length === 1 ? terms[0]! : { kind: 'and', terms });
 }

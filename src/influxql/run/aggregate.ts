@@ -23,9 +23,13 @@ function bucketCount({ start, end }: Range, interval: Interval): number {
 }
 
 /** One series is held whole, so a statement with many columns gets fewer buckets. */
-function checkBuckets({ interval, computations, columns }: Plan, range: Range): void {
-  const count = bucketCount(range, interval!);
-  const most = Math.min(LIMITS.buckets, Math.floor(LIMITS.valuesInMemory / (2 * computations.length + columns.length)));
+function mostBuckets({ computations, columns }: Plan): number {
+  return Math.min(LIMITS.buckets, Math.floor(LIMITS.valuesInMemory / (2 * computations.length + columns.length)));
+}
+
+function checkBuckets(plan: Plan, range: Range): void {
+  const count = bucketCount(range, plan.interval!);
+  const most = mostBuckets(plan);
   if (count <= most) return;
   throw invalid(
     `max-select-buckets limit exceeded: (${count}/${most}); use a longer GROUP BY time() or a shorter time range`,
@@ -98,10 +102,10 @@ export class Aggregation {
 
   /** How many groups to take at once. */
   get groupsPerPass(): number {
-    const { interval, computations } = this.plan;
+    const { interval, computations, columns } = this.plan;
     if (computations.some(({ reduction }) => ['points', 'distinct', 'top', 'bottom', 'sample'].includes(reduction)))
       return 1;
-    const rows = (interval ? bucketCount(this.range, interval) : 1) * computations.length;
+    const rows = (interval ? bucketCount(this.range, interval) : 1) * Math.max(computations.length, columns.length);
     return Math.max(1, Math.min(GROUPS_PER_PASS, Math.floor(ROWS_PER_PASS / rows)));
   }
 
@@ -139,7 +143,7 @@ export class Aggregation {
     const { plan, run, feed } = this;
     const { interval } = plan;
     const start = Number.isFinite(range.start) ? range.start : 0;
-    if (interval && bucketCount(range, interval) > MANY_BUCKETS) {
+    if (interval && bucketCount(range, interval) > Math.min(MANY_BUCKETS, mostBuckets(plan))) {
       const { grid } = interval;
       const extent = await (this.extent ??= feed.extent());
       range = extent

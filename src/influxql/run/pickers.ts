@@ -1,9 +1,21 @@
 import { lowerBound } from '../../model/column.ts';
+import { LIMITS } from '../../model/limits.ts';
+import { invalid } from '../context.ts';
 import type { Computation } from '../plan/calls.ts';
 import { indexesBetween, type Rows, type Value } from '../table.ts';
 
 /** Chooses among the rising rows of one bucket, none of which is null, and gives their indexes in rising order. */
 export type Picker = (rows: Rows) => number[];
+
+/** An entry of a Map takes as much memory as ten plain values. */
+const MAX_DIFFERENT_VALUES = LIMITS.valuesInMemory / 10;
+
+function checkDifferent({ size }: ReadonlyMap<Value, unknown>): void {
+  if (size <= MAX_DIFFERENT_VALUES) return;
+  throw invalid(
+    `the statement would tell apart more than the limit of ${MAX_DIFFERENT_VALUES} different values; narrow its time range or use smaller buckets`,
+  );
+}
 
 function compareValues(a: Value, b: Value): number {
   return a! < b! ? -1 : a! > b! ? 1 : 0;
@@ -23,7 +35,7 @@ function bestOfEachPart({ columns }: Rows, { input, partedBy }: Computation, sig
   for (let row = 0; row < values.length; row++) {
     const part = parts.length === 1 ? parts[0]![row] : JSON.stringify(parts.map((column) => column[row]));
     const holder = holders.get(part);
-    if (holder === undefined || sign * (values[row]! - values[holder]!) > 0) holders.set(part, row);
+    if (holder === undefined || sign * (values[row]! - values[holder]!) > 0) checkDifferent(holders.set(part, row));
   }
   return [...holders.values()];
 }
@@ -54,7 +66,7 @@ function distinct(input: number, descending: boolean): Picker {
     const values = columns[input]!;
     const places = new Map<Value, number>();
     for (let row = 0; row < values.length; row++)
-      if (descending || !places.has(values[row])) places.set(values[row], row);
+      if (descending || !places.has(values[row])) checkDifferent(places.set(values[row], row));
     return [...places.values()].toSorted((a, b) => a - b);
   };
 }
@@ -81,7 +93,7 @@ function mode({ input }: Computation): Picker {
     let most = 0;
     for (let row = 0; row < values.length; row++) {
       let tally = tallies.get(values[row]);
-      if (!tally) tallies.set(values[row], (tally = { count: 0, first: row, last: row }));
+      if (!tally) checkDifferent(tallies.set(values[row], (tally = { count: 0, first: row, last: row })));
       tally.last = row;
       most = Math.max(most, ++tally.count);
     }

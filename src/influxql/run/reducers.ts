@@ -4,7 +4,7 @@ import { Summaries } from '../../rollup/summaries.ts';
 import { invalid } from '../context.ts';
 import type { Computation } from '../plan/calls.ts';
 import type { Plan } from '../plan/plan.ts';
-import { concatRows, filterRows, isNull, pickRows, type Rows, sliceRows } from '../table.ts';
+import { concatRows, copyRows, filterRows, indexesBetween, isNull, pickRows, type Rows, sliceRows } from '../table.ts';
 import { KEEPS_ONLY_PICKS, pickerOf } from './pickers.ts';
 import { isSummarized, type Labels, summaryRows } from './summary-rows.ts';
 
@@ -100,7 +100,7 @@ function holding(computation: Computation, labels: Labels, plan: Plan, budget: B
           open = { start, parts: [kept], count: kept.times.length, keptCount: kept.times.length };
           budget.hold(kept);
         }
-        const part = sliceRows(page, from, to);
+        const part = to - from === page.times.length ? copyRows(page) : sliceRows(page, from, to);
         budget.hold(part);
         open.parts.push(part);
         open.count += to - from;
@@ -117,7 +117,7 @@ function holding(computation: Computation, labels: Labels, plan: Plan, budget: B
 function collecting({ input }: Computation, budget: Budget): Reducer {
   const parts: Rows[] = [];
   return {
-    add: ({ times, columns }) => budget.hold(parts[parts.push({ times, columns: [columns[input]!] }) - 1]!),
+    add: ({ times, columns }) => budget.hold(parts[parts.push(copyRows({ times, columns: [columns[input]!] })) - 1]!),
     finish() {
       for (const part of parts) budget.hold(part, -1);
       return concatRows(parts);
@@ -126,16 +126,22 @@ function collecting({ input }: Computation, budget: Budget): Reducer {
 }
 
 export function reducerOf(computation: Computation, labels: Labels, plan: Plan, budget: Budget): Reducer {
-  const { reduction, input } = computation;
+  const { reduction, input, partedBy } = computation;
   if (reduction === 'increase' || reduction === 'time_weighted_mean') {
     throw invalid(`${reduction}() is not supported on a subquery: it follows each stored series beyond the range`);
   }
+  // Each gets only the columns that it uses, or `median(*)` would hold every field once for every field.
+  const used = plan.carriesInputs ? indexesBetween(0, plan.inputs.length) : [input, ...partedBy];
+  const own = { ...computation, input: used.indexOf(input), partedBy: partedBy.map((each) => used.indexOf(each)) };
   let reducer: Reducer;
-  if (reduction === 'points') reducer = collecting(computation, budget);
-  else if (isSummarized(computation) && !KEEPS_ONLY_PICKS.has(reduction)) reducer = summarizing(computation, labels);
-  else reducer = holding(computation, labels, plan, budget);
+  if (reduction === 'points') reducer = collecting(own, budget);
+  else if (isSummarized(own) && !KEEPS_ONLY_PICKS.has(reduction)) reducer = summarizing(own, labels);
+  else reducer = holding(own, labels, plan, budget);
   return {
-    add: (page) => reducer.add(filterRows(page, (columns, row) => !isNull(columns[input]![row]))),
+    add({ times, columns }) {
+      const rows = { times, columns: used.map((each) => columns[each]!) };
+      reducer.add(filterRows(rows, (_, row) => !isNull(columns[input]![row])));
+    },
     finish: () => reducer.finish(),
   };
 }

@@ -9,6 +9,7 @@ import type { Condition } from '../plan/time-range.ts';
 import type { Paging } from '../syntax/ast.ts';
 import {
   concatRows,
+  copyRows,
   mergeRows,
   type Heading,
   type Piece,
@@ -27,6 +28,8 @@ import { transformer } from './transforms.ts';
 
 /** Pieces are handed on once they hold this many rows, so that many small series do not cost a promise each. */
 const ROWS_PER_BATCH = 8192;
+/** Thousands of columns can be worked out from one field, so a page that was small to read can be huge to show. */
+const VALUES_PER_BATCH = 2 ** 19;
 
 /** The SELECT clause's columns, from those of the computations and inputs. */
 function project(plan: Plan, heading: Heading, { times, columns }: Rows): Piece {
@@ -54,12 +57,22 @@ function pointwise(plan: Plan): (page: Rows) => Rows {
   };
 }
 
+/** Cuts a page after every `size` rows, but never between the points of one moment, which transforms join. */
+function* partsOf(page: Rows, size: number): Iterable<Rows> {
+  const { times } = page;
+  for (let from = 0, to = size; from < times.length; from = to, to += size) {
+    while (to < times.length && times[to] === times[to - 1]) to++;
+    yield sliceRows(page, from, to);
+  }
+}
+
 async function* pointRows(plan: Plan, feed: Feed, groups: readonly Group[], range: Range): AsyncIterable<Piece[]> {
   const { select, computations, descending } = plan;
   const last = select.limit ? select.offset + select.limit : Infinity;
   // How many points a transform needs for its rows is not known, so each series is read until it has enough.
   const stopsEarly = computations.length > 0 && select.limit > 0;
   const limit = select.limit && !stopsEarly ? last : undefined;
+  const mostRows = Math.ceil(VALUES_PER_BATCH / (plan.columns.length + computations.length));
   let batch: Piece[] = [];
   let held = 0;
   let open: { group: Group; heading: Heading; make: (page: Rows) => Rows; seen: number } | undefined;
@@ -68,13 +81,15 @@ async function* pointRows(plan: Plan, feed: Feed, groups: readonly Group[], rang
       const { group } = page;
       if (open?.group !== group)
         open = { group, heading: { name: feed.name, tags: group.tags }, make: pointwise(plan), seen: 0 };
-      const made = open.make(page);
-      const rows = sliceRows(made, select.offset - open.seen, last - open.seen);
-      open.seen += made.times.length;
-      if (rows.times.length > 0) batch.push(project(plan, open.heading, rows));
-      if ((held += rows.times.length) >= ROWS_PER_BATCH) {
-        yield batch;
-        [batch, held] = [[], 0];
+      for (const part of partsOf(page, mostRows)) {
+        const made = open.make(part);
+        const rows = sliceRows(made, select.offset - open.seen, last - open.seen);
+        open.seen += made.times.length;
+        if (rows.times.length > 0) batch.push(project(plan, open.heading, rows));
+        if ((held += rows.times.length) >= Math.min(ROWS_PER_BATCH, mostRows)) {
+          yield batch;
+          [batch, held] = [[], 0];
+        }
       }
       if (stopsEarly && open.seen >= last) break;
     }
@@ -106,7 +121,7 @@ async function heldFeeds(plan: Plan, run: Run, keys: readonly string[], range: R
   const add = ({ name, tags }: Heading, rows: Rows): void => {
     if (rows.times.length === 0) return;
     run.budget.hold(rows);
-    feeds.getOrInsertComputed(name, () => new HeldFeed(name, keys, range)).add(tags, rows);
+    feeds.getOrInsertComputed(name, () => new HeldFeed(name, keys, range)).add(tags, copyRows(rows));
   };
   for (const source of plan.sources) {
     if ('db' in source) {

@@ -150,10 +150,10 @@ describe('limits under a cap on memory', () => {
   });
 
   it('refuses to tell apart too many values', async () => {
-    // Half are folded and half are not, since the two are read in different ways.
-    await writeRising(2_600_000);
+    // Some are folded and some are not, since the two are read in different ways.
+    await writeRising(3_200_000);
     await post('/api/v1/flush', '');
-    await writeRising(2_600_000, 2_600_000);
+    await writeRising(1_810_000, 3_200_000);
     assert.match(await post('/query', influxql('SELECT mode(v) FROM m')), /limit of 5000000 different values/);
     await assertUnharmed();
   });

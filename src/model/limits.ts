@@ -44,7 +44,7 @@ export const LIMITS = {
   /** Each may be tested on every series, or on every point. A list of values is one condition. */
   conditions: 1000,
   /** The regular expressions of one request, which are compiled in one go. Grafana's "All" of 10,000 hosts fits. */
-  influxqlPatternChars: 200_000,
+  requestPatternChars: 200_000,
   /** `a + b + …` is walked by recursion, a level for each operator. */
   influxqlOperators: 1000,
   /** Of JSON, filters and InfluxQL expressions, which are walked by recursion. */

@@ -1,15 +1,12 @@
 import type { IToken, TokenType } from 'chevrotain';
-import { RE2JS } from 're2js';
 import { messageOf, quote } from '../../model/errors.ts';
-import { LIMITS } from '../../model/limits.ts';
+import { PatternCompiler } from '../../query/patterns.ts';
 import { Zone } from '../../time/zone.ts';
 import type { DurationLiteral, Expression, Regex } from './ast.ts';
 import * as T from './tokens.ts';
 
 /** Go's durations and integers have 64 bits. */
 const MAX_INT64 = 2n ** 63n - 1n;
-/** What expanding one class costs, in characters of a plain pattern. */
-const CLASS_WEIGHT = 1000;
 const MAX_MONTHS = 1200 * 12;
 
 const SECOND = 1_000_000_000n;
@@ -58,35 +55,17 @@ export function textOf(token: IToken): string {
   return token.tokenType === T.QuotedName || token.tokenType === T.Text ? unquote(token.image) : token.image;
 }
 
-/** Compiles the regular expressions of one request. Matching takes linear time, but compiling needs a bound. */
+/** The regular expressions of one request. */
 export class Patterns {
-  private weight = 0;
-  private readonly compiled = new Map<string, Regex>();
+  private readonly compiler = new PatternCompiler();
 
   of(token: IToken): Regex {
     const source = (token.payload as string | undefined) ?? token.image.slice(1, -1).replaceAll('\\/', '/');
-    return this.compiled.getOrInsertComputed(source, () => ({ kind: 'regex', pattern: this.compile(source) }));
-  }
-
-  private compile(source: string): RE2JS {
-    // A Unicode class, or any class that ignores case, is expanded letter by letter.
-    const classes = source.match(/\(\?[a-zA-Z]{0,4}i/.test(source) ? /\[|\\p/gi : /\\p/gi)?.length ?? 0;
-    this.spend(source.length + classes * CLASS_WEIGHT);
-    let pattern;
     try {
-      pattern = RE2JS.compile(source);
+      return { kind: 'regex', pattern: this.compiler.compile(source) };
     } catch (error) {
       throw T.parseError(messageOf(error).slice(0, 200));
     }
-    this.spend(Math.max(0, pattern.programSize() - source.length));
-    return pattern;
-  }
-
-  private spend(weight: number): void {
-    if ((this.weight += weight) <= LIMITS.influxqlPatternChars) return;
-    throw T.parseError(
-      `the regular expressions, expanded, are past the limit of ${LIMITS.influxqlPatternChars} characters`,
-    );
   }
 }
 

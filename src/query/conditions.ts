@@ -82,12 +82,13 @@ export function passingRows(
       return column.times[at] === time ? cellValue(column.values, at, type) : undefined;
     };
   };
+  const cursors = new Map<string, ReturnType<typeof cursorOf>>();
   const compile = (filter: Filter): ((time: number) => boolean) => {
     if (filter.kind === 'row') {
-      const cursors = filter.fields.map(cursorOf);
+      const own = filter.fields.map((field) => cursors.getOrInsertComputed(field, cursorOf));
       const values: (FieldValue | undefined)[] = [];
       return (time) => {
-        for (let n = 0; n < cursors.length; n++) values[n] = cursors[n]!(time);
+        for (let n = 0; n < own.length; n++) values[n] = own[n]!(time);
         return filter.test(values, series, time);
       };
     }

@@ -1,4 +1,5 @@
 import type { Series } from '../engine/catalog.ts';
+import type { PointsOptions } from '../engine/read/points.ts';
 import type { Reader } from '../engine/read/reader.ts';
 import { clipColumn, lowerBound } from '../model/column.ts';
 import { intersect, type Range } from '../model/range.ts';
@@ -32,10 +33,10 @@ function readPage(
   series: Series,
   fields: readonly string[],
   range: Range,
-  limit: number,
-  fromEnd: boolean,
+  options: Required<PointsOptions>,
 ): Page {
-  const columns = fields.map((field) => reader.points(series, field, range, { limit, fromEnd }));
+  const { limit, fromEnd } = options;
+  const columns = fields.map((field) => reader.points(series, field, range, options));
   let covered = range;
   for (const { times } of columns) {
     if (times.length < limit) continue;
@@ -55,6 +56,13 @@ function restOf(range: Range, done: Range, descending: boolean): Range {
 
 function clipRows(rows: Rows, { start, end }: Range): Rows {
   return sliceRows(rows, lowerBound(rows.times, start), lowerBound(rows.times, end));
+}
+
+/** What a page covers, up to its next `count` rows in `rest`. */
+function leadingPart({ rows, covered }: Page, rest: Range, count: number, descending: boolean): Range {
+  const { times } = clipRows(rows, rest);
+  if (times.length <= count) return covered;
+  return descending ? { ...covered, start: times.at(-count)! } : { ...covered, end: times[count]! };
 }
 
 function rowsPerSeries(seriesCount: number, fieldCount: number): number {
@@ -79,11 +87,11 @@ export async function* readRows(
   for (let rest = range, size = Math.max(1, Math.min(limit, most)); ; size = Math.min(most, size * 4)) {
     await pace(scan);
     const read = await readEach(scan, stale, (reader, one) =>
-      readPage(scan, reader, one, fields, rest, size, descending),
+      readPage(scan, reader, one, fields, rest, { limit: size, fromEnd: descending, isPaging: size === most }),
     );
     stale.forEach((one, n) => pages.set(one, read[n]!));
     let known = rest;
-    for (const { covered } of pages.values()) known = intersect(known, covered);
+    for (const page of pages.values()) known = intersect(known, leadingPart(page, rest, most, descending));
     const parts = [...pages.values()].map(({ rows }) => clipRows(rows, known)).filter(({ times }) => times.length > 0);
     if (parts.length > 0) yield mergeRows(descending ? parts.map(reverseRows) : parts, descending);
     rest = restOf(rest, known, descending);
@@ -111,7 +119,11 @@ function readPages(
   let values = 0;
   for (const { series } of groups) {
     if (series.length > 1 || values > VALUES_PER_SLICE) break;
-    const page = readPage(scan, reader, series[0]!, fields, range, size, descending);
+    const page = readPage(scan, reader, series[0]!, fields, range, {
+      limit: size,
+      fromEnd: descending,
+      isPaging: false,
+    });
     pages.push(page);
     values += page.rows.times.length * fields.length;
   }

@@ -159,6 +159,18 @@ describe('/api/v1/query', () => {
     );
   });
 
+  it('pages through a long run of unfolded points, either way, beside a sparse series', async () => {
+    const seconds = Array.from({ length: 200_000 }, (_, n) => n);
+    await t.lines(seconds.map((n) => `m,id=a v=${n} ${n}` + (n % 9000 ? '' : `\nm,id=b v=${n} ${n}`)).join('\n'));
+    const expected = seconds.flatMap((n) => (n % 9000 ? [n] : [n, n])).filter((n) => n >= 7);
+    for (const order of ['ASC', 'DESC']) {
+      const q = `SELECT v FROM m WHERE v >= 7 ORDER BY time ${order}`;
+      const { results } = await t.get(`/query?${new URLSearchParams({ db: 'default', q, epoch: 's' })}`);
+      const values = results[0].series[0].values.map((row) => row[1]);
+      assert.deepEqual(order === 'ASC' ? values : values.toReversed(), expected);
+    }
+  });
+
   for (const [query, pattern] of [
     [{ measurement: 'x' }, /"x".*"m"/],
     [{ fields: ['w'] }, /"w".*"v"/],
@@ -166,6 +178,10 @@ describe('/api/v1/query', () => {
     [{ where: { id: { like: 'a' } } }, /"like"/],
     [{ where: { id: null } }, /null/],
     [{ where: { id: { matches: '(' } } }, /regular expression/],
+    [
+      { where: { or: ['a', 'b'].map((letter) => ({ id: { matches: `${letter}{1000}`.repeat(142) } })) } },
+      /limit of 200000/,
+    ],
     [{ where: { v: 'high' } }, /"high".*number/],
     [{ aggregates: ['avg'] }, /"avg".*mean/],
     [{ aggregates: ['p101'] }, /p101/],

@@ -188,6 +188,13 @@ describe('limits under a cap on memory', () => {
     await assertUnharmed();
   });
 
+  it('takes the most conditions on a field', async () => {
+    await writeRising(100_000);
+    const where = { or: times(LIMITS.conditions, (n) => ({ v: n })) };
+    assert.match(await post('/api/v1/query', query({ aggregates: ['count'], where })), /Z",1000]/);
+    await assertUnharmed();
+  });
+
   it('takes series that gain their fields line by line', async () => {
     assert.match(
       await post(

@@ -7,10 +7,14 @@ import { gatherField } from '../head/gather.ts';
 import type { TreeNode } from './tree.ts';
 import { spanOf, type Walk } from './walk.ts';
 
+const PAGES_PER_HEAD = 8;
+
 export interface PointsOptions {
   /** At most this many: the first in the range or, with `fromEnd`, the last. */
   readonly limit?: number;
   readonly fromEnd?: boolean;
+  /** Lets more than `limit` come where the head has many. It is read whole each time, so small pages would be quadratic. */
+  readonly isPaging?: boolean;
 }
 
 export interface Neighbour {
@@ -33,7 +37,7 @@ function someRow(walk: Walk, stats: Summaries | undefined, fromEnd: boolean, vis
 export function readPoints(
   walk: Walk,
   field: number,
-  { limit = Infinity, fromEnd = false }: PointsOptions = {},
+  { limit = Infinity, fromEnd = false, isPaging = false }: PointsOptions = {},
 ): Column {
   const { range, series } = walk;
   const parts: Column[] = [];
@@ -65,9 +69,11 @@ export function readPoints(
     : fromEnd
       ? { start: stored.times[0]!, end: range.end }
       : { start: range.start, end: stored.times.at(-1)! + 1 };
-  const all = mergeColumns(stored, gatherField(walk.loader.replica.head, series.id, field, wanted));
+  const fresh = gatherField(walk.loader.replica.head, series.id, field, wanted);
+  const all = mergeColumns(stored, fresh);
+  const most = isPaging ? Math.max(limit, Math.floor(fresh.times.length / PAGES_PER_HEAD)) : limit;
   const { length } = all.times;
-  return fromEnd ? sliceColumn(all, Math.max(0, length - limit), length) : sliceColumn(all, 0, Math.min(length, limit));
+  return fromEnd ? sliceColumn(all, Math.max(0, length - most), length) : sliceColumn(all, 0, Math.min(length, most));
 }
 
 function edgeOfColumn({ times, values }: Column, fromEnd: boolean): Neighbour | undefined {

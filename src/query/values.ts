@@ -1,12 +1,23 @@
-import { type Column, EMPTY_COLUMN } from '../model/column.ts';
+import { type Column, concatColumns } from '../model/column.ts';
 import type { Range } from '../model/range.ts';
-import { mergeRows } from './align.ts';
 import { readEach, seriesOf } from './batches.ts';
+import { mergedOrder, pickCells, pickNumbers } from './cells.ts';
 import { checkHeldValues, countLivingPoints, pointReader } from './conditions.ts';
 import type { Group, Scan } from './model.ts';
 import { pace } from './pace.ts';
 
 const SERIES_PER_READ = 16;
+
+function pooled(columns: readonly Column[]): Column {
+  const joined = concatColumns(columns);
+  const { times, values } = joined;
+  if (columns.length === 1) return joined;
+  const order = mergedOrder(
+    times,
+    columns.map((column) => column.times.length),
+  );
+  return { times: pickNumbers(times, order), values: pickCells(values, order) as Column['values'] };
+}
 
 /**
  * For each group, the field's living points that meet the scan's conditions, pooled in time order, so that a time may
@@ -28,17 +39,9 @@ export async function groupValues(
   const parts = await readEach(
     scan,
     series,
-    (reader, one) => {
-      const { times, values } = pointReader(scan, reader).points(one, field, range);
-      return { times, columns: [values], series: one };
-    },
+    (reader, one) => pointReader(scan, reader).points(one, field, range),
     SERIES_PER_READ,
   );
   let at = 0;
-  return groups.map((group) => {
-    const own = parts.slice(at, (at += group.series.length)).filter(({ times }) => times.length > 0);
-    if (own.length === 0) return EMPTY_COLUMN;
-    const { times, columns } = mergeRows(own);
-    return { times, values: columns[0] as Column['values'] };
-  });
+  return groups.map((group) => pooled(parts.slice(at, (at += group.series.length))));
 }
